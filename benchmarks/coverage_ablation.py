@@ -20,7 +20,7 @@ import extsum_jax
 from extsum_jax.config import data_path, override
 from extsum_jax.corpora.configured import config_splits
 from extsum_jax.corpora.corpus import Corpus
-from extsum_jax.devices import device_layout, reuse_freed_memory
+from extsum_jax.devices import reuse_freed_memory, training_layout
 from extsum_jax.evaluation.statistics import mean_interval
 from extsum_jax.methods.coverage import Coverage
 from extsum_jax.methods.programs import use_compilation_cache
@@ -58,7 +58,7 @@ def trained(papers, changes=None, read=lambda document: document):
     override(config, changes or {})
     documents = list(map(read, islice(config_splits(config).train, papers)))
     blueprint = Blueprint(config, tables=Coverage.fit_tables(config, documents))
-    predictor, layout = Predictor(blueprint), device_layout(config.runtime.tokens_per_device)
+    predictor, layout = Predictor(blueprint), training_layout(config.runtime.tokens_per_device)
     method, size = predictor.method, config.train.batch_size
     examples = [example for own in method.training_examples(documents) for example in own]
     random = np.random.default_rng(config.seed)

@@ -16,7 +16,7 @@ import jax
 
 from extsum_jax import Document, load_config
 from extsum_jax.corpora.splits import open_splits
-from extsum_jax.devices import device_layout, fastest_precision, reuse_freed_memory
+from extsum_jax.devices import fastest_precision, reuse_freed_memory, training_layout
 from extsum_jax.methods.programs import use_compilation_cache
 from extsum_jax.methods.registry import METHODS
 from extsum_jax.summarizer import token_lengths
@@ -44,7 +44,7 @@ def main() -> None:
         totals = accumulate(token_lengths(start.blueprint.vocabulary, joined))
         count = 1 + sum(total < arguments.tokens for total in totals)
         (examples,) = method.training_examples([joined.keep(range(count))])
-        batches = method.batches(examples, device_layout())
+        batches = method.batches(examples, training_layout())
         step, state = start_optimizing(method, initial_params(start, method, batches[0]), 20)
         losses = []
         for _ in range(arguments.steps):

@@ -45,6 +45,8 @@ SENTENCE_TOKENS, TOPIC_WORDS, WARM_UP_STEPS = 32, 20, 3
 CLS, SEP = 2 * TOPIC_WORDS, 2 * TOPIC_WORDS + 1
 # Whether a check passed, and what it measured.
 Verdict = tuple[bool, str]
+# One optimizer step on a batch, with a dropout seed. The loss it returns is still on the device.
+TakeStep = Callable[[Batch, int], Any]
 
 
 @dataclass
@@ -95,25 +97,15 @@ class Checks:
 
     def train(self, spec: EncoderSpec) -> Verdict:
         """Whole optimizer steps on full rows, each step on new data. The loss must halve."""
-        chunks = self.rows * jax.device_count()
-        sizes = [self.shape.positions // SENTENCE_TOKENS] * chunks
-        batches = [self.batch(sizes, seed) for seed in range(self.steps)]
-        optimizer = build_optimizer(
-            learning_schedule(self.learning_rate, self.steps, 0.2), 0.01, 1.0, 1.0
-        )
-        mesh = data_mesh()
-        params = replicate(self.params, mesh)
-        moments = jax.jit(optimizer.init, out_shardings=replicated(mesh))(params)
-        state = TrainState(params, {}, moments)
-        step = TrainStep(lambda *inputs: loss_and_logits(spec, *inputs)[0], optimizer, mesh, state)
+        batches = list(map(self.full_batch, range(self.steps)))
+        take_step = self.trainer(spec)
         losses, began = [], time.perf_counter()
         for seed, batch in enumerate(batches):
             if seed == WARM_UP_STEPS:
-                jax.block_until_ready(state)
+                jax.block_until_ready(losses)
                 warm = time.perf_counter()
-            state, metrics = step(state, [batch], chunks, seed)
-            losses.append(metrics["loss"])
-        jax.block_until_ready(state)
+            losses.append(take_step(batch, seed))
+        jax.block_until_ready(losses)
         steps_per_second = (self.steps - WARM_UP_STEPS) / (time.perf_counter() - warm)
 
         first, last = float(losses[0]), float(np.mean(jax.device_get(losses[-5:])))
@@ -128,6 +120,27 @@ class Checks:
         if memory := jax.local_devices()[0].memory_stats():
             facts.append(f"peak so far {memory['peak_bytes_in_use'] / 2**30:.1f} GiB")
         return last < first / 2, ", ".join(facts)
+
+    def trainer(self, spec: EncoderSpec) -> TakeStep:
+        optimizer = build_optimizer(
+            learning_schedule(self.learning_rate, self.steps, 0.2), 0.01, 1.0, 1.0
+        )
+        mesh = data_mesh()
+        params = replicate(self.params, mesh)
+        moments = jax.jit(optimizer.init, out_shardings=replicated(mesh))(params)
+        state = TrainState(params, {}, moments)
+        step = TrainStep(lambda *inputs: loss_and_logits(spec, *inputs)[0], optimizer, mesh, state)
+
+        def take_step(batch: Batch, seed: int) -> jax.Array:
+            nonlocal state
+            state, metrics = step(state, [batch], len(batch["tokens"]), seed)
+            return metrics["loss"]
+
+        return take_step
+
+    def full_batch(self, seed: int) -> Batch:
+        sentences = self.shape.positions // SENTENCE_TOKENS
+        return self.batch([sentences] * self.rows * jax.device_count(), seed)
 
     def row_flops(self, slots: int) -> int:
         """Of one row's matrix products, forward and backward. The last layer runs at `slots`."""
@@ -173,9 +186,9 @@ def loss_and_logits(
     return bertsum_loss(logits, batch), logits
 
 
-def main() -> int:
+def from_arguments(description: str) -> Checks:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--small", action="store_true")
     parser.add_argument("--rows", type=int, help="per device and step (default: 32; small: 4)")
@@ -194,9 +207,12 @@ def main() -> int:
         checks = Checks(Architecture(), arguments.rows or 32, 100, 1e-4, peak)
     print(f"jax {jax.__version__}, {jax.device_count()} x {kind}, {checks.rows} rows each")
     print(checks.shape)
+    return checks
 
+
+def main() -> int:
     failed = False
-    for name, check in checks.all():
+    for name, check in from_arguments(__doc__).all():
         try:
             passed, facts = check()
         except Exception as error:  # one kernel's failure must not hide the other results

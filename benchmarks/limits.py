@@ -21,13 +21,14 @@ from extsum_jax.batching.layout import Batch, Layout
 from extsum_jax.config import DEFAULT_ENCODER, data_path
 from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
-from extsum_jax.devices import device_layout, fastest_precision, reuse_freed_memory
+from extsum_jax.devices import fastest_precision, reuse_freed_memory, training_layout
 from extsum_jax.methods.bertsum import Bertsum
 from extsum_jax.models.architecture import EncoderSpec
 from extsum_jax.models.blueprint import Blueprint
 from extsum_jax.models.encoder import Encoder
-from extsum_jax.models.matmul import matmul
+from extsum_jax.models.matmul import product
 from extsum_jax.models.pretrained import Pretrained
+from extsum_jax.training.feed import WARM_UP_STEPS
 
 CORPORA = {"dialogsum": "dialogsum/dialogsum.train.*", "arxiv": "arxiv/memsum/train_*"}
 
@@ -50,9 +51,7 @@ def encoder() -> None:
     batch = {"tokens": order, "positions": order, "serial": order, "segments": order * 0 + 1}
     for dtype in dict.fromkeys([fastest_precision(), "float32"]):
         sides = np.ones((2048, 768), dtype), np.ones((768, 3072), dtype)
-        peak = (
-            2 * 2048 * 768 * 3072 / best_seconds(partial(matmul, dtype=dtype), *sides, repeats=50)
-        )
+        peak = 2 * 2048 * 768 * 3072 / best_seconds(product, *sides, repeats=50)
         network = Encoder(EncoderSpec(shape, dtype))
 
         def total(params: Any, batch: Batch, seed: Any, network: Encoder = network) -> jax.Array:
@@ -74,8 +73,9 @@ def steps(corpus: str, layout: Layout) -> Iterator[list[Batch]]:
     splits = {"data.train": data_path(CORPORA[corpus]), "data.validation": (), "data.test": ()}
     prepared = open_prepared(epath.Path(extsum_jax.prepare(config, splits)))
     method = Bertsum(Blueprint(config, pretrained.architecture, pretrained.vocabulary()), "float32")
-    stream = step_examples(prepared, config.train.batch_size, 0)
-    return (method.batches(examples, layout) for examples in stream)
+    stream = partial(step_examples, prepared, config.train.batch_size, 0)
+    layout = method.settled(layout, islice(stream(), WARM_UP_STEPS))
+    return (method.batches(examples, layout) for examples in stream())
 
 
 def pipeline() -> None:
@@ -90,7 +90,7 @@ def pipeline() -> None:
 
 def compiling() -> None:
     for corpus in CORPORA:
-        for layout in (device_layout(), Layout(8, 8192)):
+        for layout in (training_layout(), Layout(1, 32768), Layout(8, 8192)):
             first: dict[Any, int] = {}
             for number, step in enumerate(islice(steps(corpus, layout), 2000), 1):
                 for batch in step:

@@ -14,6 +14,7 @@ from extsum_jax.errors import InputError
 
 PACKAGE = Path(__file__).parent
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
+PRECISIONS = ("float32", "bfloat16")
 CORPUS_KEYS = ("data.train", "data.validation", "data.test", "data.hold_out")
 _POSITIVE = (
     *("train.epochs", "train.batch_size", "train.learning_rate", "train.validations"),
@@ -96,6 +97,11 @@ def cache_dir() -> Path:
     """Prepared datasets and compiled programs, all of which can be made again."""
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("EXTSUM_CACHE") or user_cache / "extsum-jax")
+
+
+def source_code(*patterns: str) -> list[bytes]:
+    """The package's own files, for the key of anything cached that they shape."""
+    return [path.read_bytes() for pattern in patterns for path in sorted(PACKAGE.glob(pattern))]
 
 
 def config_files() -> dict[str, Path]:

@@ -2,7 +2,7 @@
 
 import os
 
-from extsum_jax.config import DEFAULT_ENCODER, require_choice
+from extsum_jax.config import DEFAULT_ENCODER, PRECISIONS, require_choice
 from extsum_jax.selection.baselines import BASELINES
 from extsum_jax.summarizer import Summarizer
 
@@ -14,7 +14,7 @@ def load(model: str | os.PathLike[str] = DEFAULT_MODEL, precision: str = "float3
 
     `precision` is that of the inputs to an encoder's matrix products.
     """
-    require_choice("precision", precision, ("float32", "bfloat16"))
+    require_choice("precision", precision, PRECISIONS)
     if isinstance(model, str) and model in BASELINES:
         return Summarizer(model, lambda documents: list(map(BASELINES[model], documents)))
     # JAX is imported only from here on, so that baselines and argument errors are instant.

@@ -10,11 +10,11 @@ import jax
 
 from extsum_jax.checkpoints import SavedModel
 from extsum_jax.config import flatten, require_choice
-from extsum_jax.devices import data_mesh, device_layout, replicate
+from extsum_jax.devices import data_mesh, replicate
 from extsum_jax.document import Document
 from extsum_jax.methods.programs import traced_once
 from extsum_jax.methods.registry import METHODS
-from extsum_jax.methods.runner import Runner
+from extsum_jax.methods.runner import Runner, prediction_layout, rounded_kernels
 from extsum_jax.models.blueprint import Blueprint
 from extsum_jax.selection.fitted_coverage import fitted_chooser
 from extsum_jax.selection.prediction import Predict, Prediction
@@ -23,6 +23,8 @@ from extsum_jax.storage import Tensors
 from extsum_jax.summarizer import Summarizer
 
 logger = logging.getLogger(__name__)
+# Runs that differ only in these settings predict with the same program.
+_NOT_SHAPING = ("name", "seed", "init", "data.", "labels.", "train.", "selection.", "runtime.")
 
 
 class Predictor:
@@ -32,10 +34,10 @@ class Predictor:
         self.config = blueprint.config
         require_choice("selection.strategy", self.config.selection.strategy, STRATEGIES)
         self.method = METHODS[self.config.method](blueprint, precision)
-        self._run = Runner(self.outputs)
-        if jax.device_count() == 1:  # a stored program would fix how rows are split
-            identity = repr([flatten(self.config), blueprint.architecture, precision])
-            self._run = Runner(traced_once(self.outputs, identity))
+        shaping = {k: v for k, v in flatten(self.config).items() if not k.startswith(_NOT_SHAPING)}
+        identity = repr([shaping, blueprint.architecture, precision])
+        alone = jax.device_count() == 1  # a stored program would fix how rows are split
+        self._run = Runner(traced_once(self.outputs, identity) if alone else self.outputs)
 
     def outputs(self, params: Any, batch: Any) -> Any:
         return self.method.network.apply({"params": params}, batch, None)
@@ -43,10 +45,9 @@ class Predictor:
     def summarizer(self, params: Any, fitted_coverage: Tensors | None = None) -> Summarizer:
         """`params` must already be on the devices."""
         if self.method.dtype != "float32" and "encoder" in params:
-            params = params | {"encoder": _rounded_kernels(params["encoder"], self.method.dtype)}
-        # On a CPU, one row's scratch space is small enough for the allocator to keep it mapped.
-        layout = device_layout(512 if jax.default_backend() == "cpu" else 0)
-        predict = partial(self.method.predict, forward=partial(self._run, params), layout=layout)
+            params = params | {"encoder": rounded_kernels(params["encoder"], self.method.dtype)}
+        forward = partial(self._run, params)
+        predict = partial(self.method.predict, forward=forward, layout=prediction_layout())
         covering: Predict | None = None
         if self.method.chooses_by_coverage:
             covering = predict
@@ -76,13 +77,6 @@ def saved_summarizer(model: SavedModel, precision: str) -> Summarizer:
             "only a finished run's best checkpoint has coverage selection; this one ranks"
         )
     return replace(summarizer, run=model.run and str(model.run), origin=model.origin)
-
-
-def _rounded_kernels(params: Any, dtype: str) -> Any:
-    """Once, where each product would otherwise round its own."""
-    return jax.tree.map_with_path(
-        lambda path, array: array.astype(dtype) if path[-1].key == "kernel" else array, params
-    )
 
 
 def _with_fitted_coverage(

@@ -21,6 +21,7 @@ from extsum_jax.devices import data_mesh
 from extsum_jax.methods.registry import METHODS
 from extsum_jax.models.attention import KERNELS, fused_attention, plain_attention
 from extsum_jax.models.blueprint import Blueprint
+from extsum_jax.models.dropout import attention_mask, token_seeds
 from extsum_jax.models.pretrained import Pretrained
 from extsum_jax.training.step import build_optimizer, learning_schedule
 
@@ -77,6 +78,38 @@ def random_params(method, batch):
     return jax.tree.map(lambda like: random.normal(0, 0.4, like.shape), shapes_of(method, batch))
 
 
+@pytest.mark.parametrize("backend", ["cpu", "gpu"])
+@pytest.mark.parametrize(("queries", "rate"), [(40, 0), (40, 0.3), (5, 0.3)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("bfloat16", 0.05)])
+def test_plain_attention_has_the_outputs_and_gradients_of_the_formula(
+    pretend, backend, queries, rate, dtype, tolerance
+):
+    pretend(backend)
+    random = np.random.default_rng(0)
+    query, cotangent = random.normal(0, 1, (2, 2, 3, queries, 8)).astype(np.float32)
+    key, value = random.normal(0, 1, (2, 2, 3, 40, 8)).astype(np.float32)
+    segments = random.integers(3, size=(2, 40), dtype=np.int32)
+    seeds = token_seeds(np.uint32(1), np.arange(80).reshape(2, 40))
+    mask = attention_mask(3, rate, seeds[:, :queries], seeds, ("a",))
+
+    def ours(*vectors):
+        return plain_attention(*vectors, segments[:, :queries], segments, mask, dtype)
+
+    def formula(query, key, value):
+        visible = segments[:, None, :queries, None] == segments[:, None, None]
+        weights = jax.nn.softmax(query @ key.mT / 8**0.5, where=visible)
+        return (weights * mask.kept() / (1 - rate) if rate else weights) @ value
+
+    def results(attend):
+        output, backward = jax.vjp(attend, query, key, value)
+        return attend(query, key, value), output, *backward(cotangent)
+
+    with jax.default_matmul_precision("highest"):
+        expected = jax.jit(partial(results, formula))()
+    for found, wanted in zip(jax.jit(partial(results, ours))(), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=tolerance)
+
+
 @pytest.mark.usefixtures("kernels_on_cpu")
 @pytest.mark.parametrize(("kernel", "length"), [("splash", 300), ("cudnn", 101)])
 def test_a_kernel_matches_plain_attention_on_packed_rows(kernel, length):
@@ -85,15 +118,15 @@ def test_a_kernel_matches_plain_attention_on_packed_rows(kernel, length):
     segments = np.sort(random.integers(1, 5, (rows, length)), axis=1).astype(np.int32) % 4
 
     def output_and_gradients(attend):
-        output, backward = jax.vjp(lambda *x: attend(*x, segments, segments, "float32"), *vectors)
+        output, backward = jax.vjp(lambda *x: attend(*x, segments, segments), *vectors)
         return output, *backward(cotangent)
 
     with jax.set_mesh(data_mesh()):
         fused, plain = (
             jax.jit(partial(output_and_gradients, attend))()
             for attend in (
-                partial(fused_attention, kernel=kernel),
-                partial(plain_attention, drop=lambda weights: weights),
+                partial(fused_attention, dtype="float32", kernel=kernel),
+                partial(plain_attention, mask=None, dtype="float32"),
             )
         )
     np.testing.assert_allclose(fused, plain, atol=5e-5)

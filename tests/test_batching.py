@@ -91,3 +91,28 @@ def test_a_marker_in_the_text_is_only_text(micro_encoder):
     vocabulary = Pretrained(str(micro_encoder)).vocabulary()
     ((sentence,),) = vocabulary.encode([text_document("d", "the [SEP] the [CLS] the")])
     assert not {vocabulary.cls, vocabulary.sep} & set(sentence.ids)
+
+
+@given(st.lists(st.lists(st.integers(1, 512), min_size=1, max_size=12), min_size=2, max_size=6))
+def test_later_steps_keep_to_the_shapes_of_the_first_and_lose_no_token(steps):
+    first, *later = ([{"tokens": np.array(ids)} for ids in numbered(sizes)] for sizes in steps)
+    first.append({"tokens": np.ones(512, int)})
+    shapes = frozenset(batch["tokens"].shape for batch in pack(first, 512, Layout(2, 2048)))
+    for examples in later:
+        batches = pack(examples, 512, Layout(2, 2048, shapes))
+        assert {batch["tokens"].shape for batch in batches} <= shapes
+        real = [batch["segments"] > 0 for batch in batches]
+        serials, tokens = (
+            map(np.extract, real, [batch[name] for batch in batches])
+            for name in ("serial", "tokens")
+        )
+        assert unpack(serials, tokens).tolist() == [t for each in examples for t in each["tokens"]]
+
+
+def test_a_step_that_no_known_shape_can_hold_gets_a_new_one():
+    layout = Layout(1, 1024, frozenset([(1, 128)]))
+    shapes = [
+        [batch["tokens"].shape for batch in pack([{"tokens": np.ones(size, int)}], 512, layout)]
+        for size in (100, 300, 1500)
+    ]
+    assert shapes == [[(1, 128)], [(1, 512)], [(3, 512)]]

@@ -1,6 +1,7 @@
 """The packed encoder against transformers' own Flax models, on pretrained weights."""
 
 import json
+import re
 import shutil
 
 import jax
@@ -14,10 +15,10 @@ from extsum_jax.batching.packing import pack, unpack
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.hub import model_folder
-from extsum_jax.models.architecture import EncoderSpec
-from extsum_jax.models.dropout import attention_dropout, dropout, token_seeds
+from extsum_jax.models.architecture import Architecture, EncoderSpec
+from extsum_jax.models.dropout import attention_mask, dropout, token_seeds
 from extsum_jax.models.encoder import Encoder
-from extsum_jax.models.matmul import matmul
+from extsum_jax.models.matmul import affine, product
 from extsum_jax.models.pretrained import Pretrained
 from extsum_jax.readers.text import text_document
 
@@ -129,17 +130,38 @@ def test_other_architectures_are_refused_by_name(micro_encoder, tmp_path, change
         Pretrained(str(folder))
 
 
-@pytest.mark.parametrize(
-    "shapes", [((5, 3), (3, 7)), ((2, 6, 20), (2, 20, 2)), ((16, 16), (16, 2)), ((1, 8), (8, 1))]
-)
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(5, 3, 7), (16, 16, 2), (1, 8, 1)])
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("bfloat16", 0.1)])
-def test_matmul_has_the_gradients_of_a_plain_product(shapes, dtype, tolerance):
-    left, right = (np.random.default_rng(0).normal(size=shape).astype("f") for shape in shapes)
-    gradients = jax.grad(lambda a, b: jnp.sin(matmul(a, b, dtype).mT / 4).sum(), (0, 1))
-    ours = jax.jit(gradients)(left, right)
-    plain = jax.grad(lambda a, b: jnp.sin(a @ b / 4).sum(), (0, 1))(left, right)
+def test_affine_has_the_gradients_of_a_plain_product(rows, inputs, outputs, dtype, tolerance):
+    shapes = (rows, inputs), (inputs, outputs), outputs
+    arrays = [np.random.default_rng(0).normal(size=shape).astype("f") for shape in shapes]
+    gradients = jax.grad(lambda *x: jnp.sin(affine(*x, dtype).mT / 4).sum(), (0, 1, 2))
+    ours = jax.jit(gradients)(*arrays)
+    with jax.default_matmul_precision("highest"):
+        plain = jax.grad(lambda a, b, c: jnp.sin((a @ b + c) / 4).sum(), (0, 1, 2))(*arrays)
     for found, expected in zip(ours, plain, strict=True):
         np.testing.assert_allclose(found, expected, atol=tolerance)
+
+
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="reads the CPU's compiled program")
+@pytest.mark.parametrize("training", [True, False])
+def test_no_product_of_the_encoder_falls_back_to_float32_on_a_cpu(training):
+    encoder = Encoder(EncoderSpec(Architecture(16, 64, 2, 2, 128, 128), "bfloat16"))
+    (batch,) = pack([{"tokens": np.ones(128, "i4")}] * 2, 128, Layout())
+    variables = jax.eval_shape(encoder.init, jax.random.key(0), batch, None)
+
+    def total(variables, batch):
+        return (encoder.apply(variables, batch, np.uint32(1) if training else None) ** 3).sum()
+
+    def factor_types(function, *arguments):
+        program = jax.jit(function).lower(*arguments).compile().as_text()
+        types = dict(re.findall(r"(%\S+) = (\w+)\[", program))
+        pairs = re.findall(r" dot\((%\S+), (%\S+)\)", program)
+        return {types[name] for pair in pairs for name in pair}
+
+    if factor_types(product, *np.ones((2, 128, 128), jnp.bfloat16)) != {"bf16"}:
+        pytest.skip("XLA has no bfloat16 products on this CPU")
+    assert factor_types(jax.grad(total) if training else total, variables, batch) == {"bf16"}
 
 
 def test_dropout_masks_have_the_right_rate_and_are_independent():
@@ -148,7 +170,8 @@ def test_dropout_masks_have_the_right_rate_and_are_independent():
     )
     ones = jnp.ones((2, 256, 256))
     mask = dropout(ones, 0.1, seeds, ("a",))
-    heads = attention_dropout(jnp.ones((2, 2, 256, 256)), 0.1, seeds, seeds, ("a",))
+    attention = attention_mask(2, 0.1, seeds, seeds, ("a",))
+    heads = attention.kept() * attention.gain
     others = [
         dropout(ones, 0.1, later, ("a",)),
         dropout(ones, 0.1, seeds, ("b",)),

@@ -9,7 +9,7 @@ from serving import serve
 
 import extsum_jax
 from extsum_jax import Document
-from extsum_jax.devices import device_layout, fastest_precision, reuse_freed_memory
+from extsum_jax.devices import fastest_precision, reuse_freed_memory, training_layout
 from extsum_jax.methods.bertsum import Bertsum
 from extsum_jax.methods.coverage import Coverage
 from extsum_jax.models.blueprint import Blueprint
@@ -51,7 +51,7 @@ class OurBertsum:
                 {name: np.array(chunk[name], "f4" if name == "labels" else "i4") for name in chunk}
                 for chunk in chunks
             ]
-            batches = self.method.batches(examples, device_layout())
+            batches = self.method.batches(examples, training_layout())
             self.state, _ = self.step(self.state, batches, len(examples), 0)
         jax.block_until_ready(self.state)
 
@@ -74,7 +74,7 @@ class OurCoverage:
         self.predictor = Predictor(Blueprint(config, tables=Coverage.fit_tables(config, documents)))
         method, size = self.predictor.method, config.train.batch_size
         examples = [example for own in method.training_examples(documents) for example in own]
-        layout = device_layout(config.runtime.tokens_per_device)
+        layout = training_layout(config.runtime.tokens_per_device)
         steps = [examples[start : start + size] for start in range(0, len(examples), size)]
         if self.step is None:  # kept, so that a second call compiles nothing
             sample = method.batches(steps[0], layout)[0]

@@ -30,7 +30,10 @@ def pack(
     lengths = np.array([len(example["tokens"]) for example in examples], np.int64)
     if share_rows and lengths.sum() < row_length:
         row_length = min(row_length, max(_SHORTEST_ROW, 1 << int(lengths.sum() - 1).bit_length()))
-    capacity = layout.devices * max(1, layout.tokens_per_device // row_length)
+    row_length = min((size for _, size in layout.shapes if size >= row_length), default=row_length)
+    known_rows = [rows for rows, size in layout.shapes if size == row_length]
+    most_rows = layout.devices * max(1, layout.tokens_per_device // row_length)
+    capacity = min(most_rows, max(known_rows, default=most_rows))
     groups: list[list[_Shelf]] = []
     rows = capacity
     for shelf in _first_fit_decreasing(lengths, row_length, share_rows):
@@ -40,7 +43,13 @@ def pack(
         groups[-1].append(shelf)
         rows += shelf.rows
     firsts = np.cumsum(lengths) - lengths
-    return [_fill(group, examples, firsts, row_length, layout.devices) for group in groups]
+
+    def padded_rows(group: list[_Shelf]) -> int:
+        needed = sum(shelf.rows for shelf in group)
+        new = layout.devices * padded_size(-(-needed // layout.devices))
+        return min((rows for rows in known_rows if rows >= needed), default=new)
+
+    return [_fill(group, examples, firsts, padded_rows(group), row_length) for group in groups]
 
 
 def unpack(serials: Iterable[np.ndarray], values: Iterable[np.ndarray]) -> np.ndarray:
@@ -69,10 +78,9 @@ def _fill(
     shelves: Sequence[_Shelf],
     examples: Sequence[Example],
     firsts: np.ndarray,
+    rows: int,
     row_length: int,
-    devices: int,
 ) -> Batch:
-    rows = devices * padded_size(-(-sum(shelf.rows for shelf in shelves) // devices))
     size = rows * row_length
     flat = {
         name: np.zeros((size, *like.shape[1:]), like.dtype) for name, like in examples[0].items()

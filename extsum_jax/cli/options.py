@@ -28,8 +28,7 @@ def add_precision_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--precision",
         default="float32",
-        choices=["float32", "bfloat16"],
-        help="bfloat16 runs an encoder faster on recent hardware, and rounds its scores",
+        help="float32, or bfloat16: faster with an encoder on recent hardware, but rounded",
     )
 
 

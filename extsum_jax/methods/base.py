@@ -66,6 +66,10 @@ class Method(ABC):
     def batches(self, examples: Sequence[Example], layout: Layout) -> list[Batch]:
         """One step's examples in as few fixed-shape batches as the layout allows."""
 
+    def settled(self, layout: Layout, first_steps: Iterable[Sequence[Example]]) -> Layout:
+        """A layout that holds later steps to the shapes of these, so that they compile nothing."""
+        return layout
+
     def filled_rows(self, examples: Sequence[Example], batches: Sequence[Batch]) -> int:
         """How many of the batches' rows are not padding."""
         return len(examples)

@@ -1,6 +1,7 @@
 """What the methods that run an encoder over packed tokens have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from extsum_jax.batching.layout import Batch, Example, Layout
@@ -52,6 +53,10 @@ class EncodedMethod(Method):
 
     def batches(self, examples: Sequence[Example], layout: Layout) -> list[Batch]:
         return pack(examples, self.max_tokens, layout, share_rows=self.spec.backend == "packed")
+
+    def settled(self, layout: Layout, first_steps: Iterable[Sequence[Example]]) -> Layout:
+        batches = (batch for examples in first_steps for batch in self.batches(examples, layout))
+        return replace(layout, shapes=frozenset(batch["tokens"].shape for batch in batches))
 
     def filled_rows(self, examples: Sequence[Example], batches: Sequence[Batch]) -> int:
         return sum(int(batch["segments"].any(1).sum()) for batch in batches)

@@ -7,9 +7,9 @@ import numpy as np
 
 from extsum_jax.batching.blocks import block_examples, token_stream
 from extsum_jax.batching.packing import pack
-from extsum_jax.devices import data_mesh, device_layout, replicate
+from extsum_jax.devices import data_mesh, replicate
 from extsum_jax.document import Document
-from extsum_jax.methods.runner import Runner
+from extsum_jax.methods.runner import Runner, prediction_layout, rounded_kernels
 from extsum_jax.models.architecture import EncoderSpec
 from extsum_jax.models.encoder import Encoder
 from extsum_jax.models.pretrained import Pretrained
@@ -25,7 +25,7 @@ class KMeans:
         whole = pretrained.architecture
         self._shape = replace(whole, layers=max(1, whole.layers - 1))
         self.vocabulary = pretrained.vocabulary()
-        self._params = replicate(pretrained.params(), data_mesh())
+        self._params = rounded_kernels(replicate(pretrained.params(), data_mesh()), precision)
         encoder = Encoder(EncoderSpec(self._shape, precision))
         self._run = Runner(lambda params, batch: encoder.apply({"params": params}, batch, None))
 
@@ -39,7 +39,7 @@ class KMeans:
                 owners.append(index)
 
         sums, counts = np.zeros((len(sentences), self._shape.width)), np.zeros(len(sentences))
-        batches, owner = pack(examples, length, device_layout()), np.array(owners)
+        batches, owner = pack(examples, length, prediction_layout()), np.array(owners)
         for batch, states in zip(batches, self._run(self._params, batches), strict=True):
             real = batch["segments"] > 0
             np.add.at(sums, owner[batch["segments"][real] - 1], states[real])

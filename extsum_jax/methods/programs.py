@@ -9,11 +9,13 @@ import flax
 import jax
 from etils import epath
 
-from extsum_jax.config import PACKAGE, cache_dir
+from extsum_jax.config import cache_dir, source_code
 from extsum_jax.storage import write_whole
 
 _NETWORK_SOURCES = ("models/*.py", "methods/*.py", "trained.py")
 _DIGEST_BYTES = 32
+# Another version of JAX might not read this call, but none is given the program.
+_SAME_JAX = [jax.export.DisabledSafetyCheck.custom_call("LayoutConstraint")]
 
 
 def use_compilation_cache() -> None:
@@ -30,9 +32,7 @@ def traced_once(function: Callable[..., Any], identity: str) -> Callable[..., An
 
     `identity` must cover all that the function depends on besides its arguments and our code.
     """
-    sources = [
-        path.read_bytes() for part in _NETWORK_SOURCES for path in sorted(PACKAGE.glob(part))
-    ]
+    sources = source_code(*_NETWORK_SOURCES)
     setting = [identity, sources, jax.__version__, flax.__version__, jax.default_backend()]
 
     def stored(*arguments: Any) -> Any:
@@ -43,7 +43,7 @@ def traced_once(function: Callable[..., Any], identity: str) -> Callable[..., An
             content = path.read_bytes()
             if _signed(content[_DIGEST_BYTES:]) == content:
                 return jax.export.deserialize(bytearray(content[_DIGEST_BYTES:])).call(*arguments)
-        program = jax.export.export(jax.jit(function))(*shapes)
+        program = jax.export.export(jax.jit(function), disabled_checks=_SAME_JAX)(*shapes)
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, _signed(bytes(program.serialize())))

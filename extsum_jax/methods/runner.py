@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 
-from extsum_jax.batching.layout import Batch
+from extsum_jax.batching.layout import Batch, Layout
 from extsum_jax.devices import data_mesh, replicated, shard_rows
 
 _IN_FLIGHT = 2  # the devices work on one batch while the host reads another
@@ -27,3 +27,16 @@ class Runner:
             if len(pending) > _IN_FLIGHT:
                 yield jax.device_get(pending.popleft())
         yield from map(jax.device_get, pending)
+
+
+def prediction_layout() -> Layout:
+    """On a CPU, one row's scratch space is small enough for the allocator to keep it mapped."""
+    return Layout(jax.device_count(), 512 if jax.default_backend() == "cpu" else 8192)
+
+
+def rounded_kernels(encoder_params: Any, dtype: str) -> Any:
+    """Once, where each product would otherwise round its own."""
+    return jax.tree.map_with_path(
+        lambda path, array: array.astype(dtype) if path[-1].key == "kernel" else array,
+        encoder_params,
+    )

@@ -23,6 +23,8 @@ _DISTANCES = (1, 3, 9)  # in sentences
 _small = nn.initializers.variance_scaling(0.1, "fan_in", "uniform")
 _plain = nn.initializers.variance_scaling(1.0, "fan_in", "uniform")
 _rare = nn.initializers.constant(-2.0)
+# Accelerators round float32 factors unless told not to, and the picks would then differ.
+_Dense = partial(nn.Dense, precision="highest")
 
 
 @partial(jax.export.register_namedtuple_serialization, serialized_name="CoverageOutputs")
@@ -101,17 +103,17 @@ class CoverageHead(nn.Module):
 
 
 def _dense(values: jax.Array, width: int) -> jax.Array:
-    return nn.Dense(width, kernel_init=_plain)(values.astype(jnp.float32))
+    return _Dense(width, kernel_init=_plain)(values.astype(jnp.float32))
 
 
 def _gated(values: jax.Array, width: int) -> jax.Array:
     """A small change at first, for a residual stream."""
     hidden = nn.relu(_dense(values, width)) * _dense(values, width)
-    return nn.Dense(width, kernel_init=_small)(hidden)
+    return _Dense(width, kernel_init=_small)(hidden)
 
 
 def _logits(values: jax.Array, levels: int) -> jax.Array:
-    return nn.Dense(levels, kernel_init=_small, bias_init=_rare)(values)
+    return _Dense(levels, kernel_init=_small, bias_init=_rare)(values)
 
 
 def _take(table: jax.Array, index: jax.Array) -> jax.Array:

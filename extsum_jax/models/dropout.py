@@ -5,12 +5,31 @@ than `jax.random`'s generator.
 """
 
 import zlib
+from dataclasses import dataclass, field
 
 import jax
 import jax.numpy as jnp
 
 # One per token, or None to switch dropout off.
 Seeds = jax.Array | None
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Mask:
+    """Small until `kept` spreads it out."""
+
+    rows: jax.Array  # [..., 1]
+    columns: jax.Array  # [..., features]
+    rate: float = field(metadata={"static": True})
+
+    @property
+    def gain(self) -> float:
+        return 1 / (1 - self.rate)
+
+    def kept(self) -> jax.Array:
+        """[..., features]"""
+        return (self.rows ^ self.columns) * jnp.uint32(0x9E3779B1) >= jnp.uint32(self.rate * 2**32)
 
 
 def token_seeds(seed: jax.Array | None, serial: jax.Array) -> Seeds:
@@ -22,24 +41,18 @@ def dropout(values: jax.Array, rate: float, seeds: Seeds, place: tuple[str, ...]
     """values [..., features], seeds [...]. `place` names the spot in the network."""
     if seeds is None or not rate:
         return values
-    features = _mix(jnp.arange(values.shape[-1]) + 1)
-    return _drop(values, rate, _salted(seeds, place)[..., None], features)
+    mask = Mask(_salted(seeds, place)[..., None], _mix(jnp.arange(values.shape[-1]) + 1), rate)
+    return jnp.where(mask.kept(), values * mask.gain, 0)
 
 
-def attention_dropout(
-    weights: jax.Array, rate: float, query_seeds: Seeds, key_seeds: Seeds, place: tuple[str, ...]
-) -> jax.Array:
-    """weights [rows, heads, queries, keys], with seeds [rows, queries] and [rows, keys]."""
+def attention_mask(
+    heads: int, rate: float, query_seeds: Seeds, key_seeds: Seeds, place: tuple[str, ...]
+) -> Mask | None:
+    """Seeds [rows, queries] and [rows, keys] -> a mask of [rows, heads, queries, keys]."""
     if query_seeds is None or key_seeds is None or not rate:
-        return weights
-    heads = jnp.arange(weights.shape[1], dtype=jnp.uint32)[:, None]
-    queries = _salted(query_seeds[:, None] + heads, place)
-    return _drop(weights, rate, queries[..., None], key_seeds[:, None, None])
-
-
-def _drop(values: jax.Array, rate: float, rows: jax.Array, columns: jax.Array) -> jax.Array:
-    kept = (rows ^ columns) * jnp.uint32(0x9E3779B1) >= jnp.uint32(rate * 2**32)
-    return jnp.where(kept, values * (1 / (1 - rate)), 0)
+        return None
+    queries = _salted(query_seeds[:, None] + jnp.arange(heads, dtype=jnp.uint32)[:, None], place)
+    return Mask(queries[..., None], key_seeds[:, None, None], rate)
 
 
 def _salted(seeds: jax.Array, place: tuple[str, ...]) -> jax.Array:

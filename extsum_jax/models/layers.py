@@ -8,8 +8,8 @@ import jax.numpy as jnp
 
 from extsum_jax.models.architecture import EncoderSpec
 from extsum_jax.models.attention import KERNELS, fused_attention, plain_attention, require_runnable
-from extsum_jax.models.dropout import Seeds, attention_dropout, dropout
-from extsum_jax.models.matmul import matmul
+from extsum_jax.models.dropout import Seeds, attention_mask, dropout
+from extsum_jax.models.matmul import affine
 
 
 class Sequences(NamedTuple):
@@ -40,7 +40,7 @@ class Dense(nn.Module):
         shape = (inputs.shape[-1], self.features)
         kernel = self.param("kernel", nn.initializers.lecun_normal(), shape)
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        outputs = matmul(inputs.reshape(-1, shape[0]), kernel, self.dtype) + bias
+        outputs = affine(inputs.reshape(-1, shape[0]), kernel, bias, self.dtype)
         return outputs.reshape(*inputs.shape[:-1], self.features)
 
 
@@ -75,17 +75,13 @@ class _Heads(nn.Module):
             projected = Dense(shape.width, dtype, name=name)(states)
             return projected.reshape(*states.shape[:2], shape.heads, -1).swapaxes(1, 2)
 
-        def drop(weights: jax.Array) -> jax.Array:
-            rate = self.spec.attention_dropout
-            return attention_dropout(weights, rate, queries.seeds, keys.seeds, self.path)
-
         size, kernel = shape.width // shape.heads, self.spec.attention
         training = queries.seeds is not None
         # A run initializes before it writes anything, so a refusal then leaves nothing behind.
         if kernel in KERNELS and (training or self.is_initializing()):
             require_runnable(kernel, dtype, size)
         inputs = (
-            project("query", queries.states) * size**-0.5,
+            project("query", queries.states),
             project("key", keys.states),
             project("value", keys.states),
             queries.segments,
@@ -94,7 +90,9 @@ class _Heads(nn.Module):
         if kernel in KERNELS and training and queries.segments.shape == keys.segments.shape:
             context = fused_attention(*inputs, dtype, kernel)
         else:
-            context = plain_attention(*inputs, dtype, drop)
+            rate = self.spec.attention_dropout
+            mask = attention_mask(shape.heads, rate, queries.seeds, keys.seeds, self.path)
+            context = plain_attention(*inputs, mask, dtype)
         return context.swapaxes(1, 2).reshape(queries.states.shape)
 
 

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from extsum_jax.batching.layout import Record
 from extsum_jax.checkpoints import TABLES
-from extsum_jax.config import PACKAGE, cache_dir, flatten
+from extsum_jax.config import cache_dir, flatten, source_code
 from extsum_jax.corpora.splits import TrainingSplit
 from extsum_jax.datasets.prepared import (
     FILES,
@@ -106,10 +106,7 @@ def _keyed_folder(config: ConfigDict, documents: TrainingSplit, *extras: bytes) 
     ]
     libraries = list(map(version, _SHAPING_LIBRARIES))
     digest = hashlib.sha256(repr([settings, libraries, documents.fingerprint()]).encode())
-    sources = [
-        path for name in _SHAPING_PACKAGES for path in sorted((PACKAGE / name).rglob("*.py"))
-    ]
-    for content in [*(path.read_bytes() for path in sources), *extras]:
+    for content in [*source_code(*(f"{name}/**/*.py" for name in _SHAPING_PACKAGES)), *extras]:
         digest.update(hashlib.sha256(content).digest())
     root = absolute(config.runtime.prepared_dir or cache_dir() / "prepared")
     return root / f"{config.method}-{digest.hexdigest()[:20]}"

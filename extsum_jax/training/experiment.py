@@ -4,6 +4,8 @@ import logging
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import jax
@@ -23,6 +25,7 @@ from extsum_jax.devices import (
     replicate,
     require_platform,
     reuse_freed_memory,
+    training_layout,
 )
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.comparison import TestSet, compare
@@ -38,6 +41,7 @@ from extsum_jax.selection.fitted_coverage import fit_coverage
 from extsum_jax.storage import Location, write_tensors
 from extsum_jax.trained import Predictor
 from extsum_jax.training.data import prepare_shard, prepare_together, prepared_folder
+from extsum_jax.training.feed import WARM_UP_STEPS, packed_ahead
 from extsum_jax.training.loop import run_steps
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.optimization import start_optimizing, trainable_and_frozen
@@ -113,9 +117,14 @@ def _fit(config: ConfigDict, splits: Splits, run: epath.Path) -> Predictor:
             "extsum-jax prepares it differently. Pass the run as --init, with a new --workdir."
         )
     settings = config.train
-    steps = settings.epochs * steps_per_epoch(prepared, settings.batch_size)
+    epoch = steps_per_epoch(prepared, settings.batch_size)
+    steps = settings.epochs * epoch
     steps = min(steps, settings.max_steps or steps)
-    sample = method.batches(next(step_examples(prepared, 1, config.seed)), Layout())[0]
+    steps_from = partial(step_examples, prepared, settings.batch_size, config.seed)
+    first_steps = list(islice(steps_from(0), min(epoch, WARM_UP_STEPS)))
+    sample = method.batches(first_steps[0][:1], Layout())[0]
+    # From the first steps even in a resumed run, whose batches are then what they would have been.
+    layout = method.settled(training_layout(config.runtime.tokens_per_device), first_steps)
     if not begun:  # before anything is written, so that a bad start leaves no run behind
         params = initial_params(start, method, sample)
     still_ours = record_start(run, method)
@@ -145,9 +154,12 @@ def _fit(config: ConfigDict, splits: Splits, run: epath.Path) -> Predictor:
             f"{sum(array.size for array in jax.tree.leaves(state.trainable)):,}",
             *(method.dtype, jax.device_count(), jax.default_backend()),
         )
-        stream = step_examples(prepared, settings.batch_size, config.seed, done)
         validation, remaining = Validation(predictor, splits.validation), range(done + 1, steps + 1)
-        with closing(MetricWriter(run, done, steps)) as writer, preemption_notice() as preempted:
+        with (
+            closing(packed_ahead(method, steps_from(done), layout)) as stream,
+            closing(MetricWriter(run, done, steps)) as writer,
+            preemption_notice() as preempted,
+        ):
             run_steps(
                 method,
                 train_step,

@@ -1,4 +1,4 @@
-"""The training loop. It takes any iterator of examples, and runs alike on one device or many."""
+"""The training loop. It takes any iterator of steps, and runs alike on one device or many."""
 
 import logging
 import math
@@ -11,11 +11,10 @@ import jax
 import numpy as np
 from jax.experimental.multihost_utils import process_allgather
 
-from extsum_jax.batching.layout import Example
-from extsum_jax.devices import device_layout
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
 from extsum_jax.run_checkpoints import Checkpoints
+from extsum_jax.training.feed import Step
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.preemption import Preempted
 from extsum_jax.training.step import Params, TrainState, TrainStep
@@ -46,7 +45,7 @@ def run_steps(
     method: Method,
     train_step: TrainStep,
     state: TrainState,
-    stream: Iterator[list[Example]],
+    stream: Iterator[Step],
     steps: range,
     validate: Callable[[Params], dict[str, float]],
     checkpoints: Checkpoints,
@@ -55,7 +54,6 @@ def run_steps(
 ) -> None:
     """Take `steps`, numbered from 1, with one item of `stream` for each."""
     config, last = method.config, steps.stop - 1
-    layout = device_layout(config.runtime.tokens_per_device)
     count = config.train.validations
     validation_steps = {math.ceil(last * part / count) for part in range(1, count + 1)}
 
@@ -70,11 +68,10 @@ def run_steps(
     interval, saved_at = _Interval(), time.monotonic()
     for step in steps:
         waiting_since = time.perf_counter()
-        examples = next(stream)
-        batches = method.batches(examples, layout)
+        examples, batches = next(stream)
         interval.data_seconds += time.perf_counter() - waiting_since
         if step == steps.start:
-            _warn_of_idle_devices(method.filled_rows(examples, batches), layout.devices)
+            _warn_of_idle_devices(method.filled_rows(examples, batches), jax.device_count())
         dropout_seed = (config.seed * 0x9E3779B1 + step) % 2**32
         state, metrics = train_step(state, batches, len(examples), dropout_seed)
         interval.metrics.append(metrics)

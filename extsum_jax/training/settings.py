@@ -9,6 +9,7 @@ from ml_collections import ConfigDict
 from extsum_jax.checkpoints import load_model
 from extsum_jax.config import (
     CORPUS_KEYS,
+    PRECISIONS,
     base_config,
     check_ranges,
     config_files,
@@ -45,7 +46,7 @@ def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDi
     override(settings, {key: list(map(_anchored, settings[key])) for key in CORPUS_KEYS})
     check_ranges(settings)
     require_choice("train.optimizer", settings.train.optimizer, OPTIMIZERS)
-    require_choice("runtime.precision", settings.runtime.precision, ("auto", "bfloat16", "float32"))
+    require_choice("runtime.precision", settings.runtime.precision, ("auto", *PRECISIONS))
     require_choice("runtime.platform", settings.runtime.platform or "cpu", ("cpu", "gpu", "tpu"))
     return settings
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import jax
 import numpy as np
 
-from extsum_jax.devices import data_mesh, device_layout, replicated
+from extsum_jax.devices import data_mesh, replicated
 from extsum_jax.document import Document, in_groups
-from extsum_jax.methods.runner import Runner
+from extsum_jax.methods.runner import Runner, prediction_layout
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.selection.budget import Budget
 from extsum_jax.trained import Predictor
@@ -27,7 +27,7 @@ class Validation:
         )
 
     def __call__(self, params: Params) -> dict[str, float]:
-        method, layout = self._predictor.method, device_layout()
+        method, layout = self._predictor.method, prediction_layout()
         params = jax.device_put(params, replicated(data_mesh()))  # they may be sharded
         batches = (batch for group in self._examples for batch in method.batches(group, layout))
         loss = sum(self._loss(params, batches)) / max(1, sum(map(len, self._examples)))
