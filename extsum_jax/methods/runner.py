@@ -17,7 +17,10 @@ class Runner:
 
     def __init__(self, function: Callable[[Any, Any], Any]) -> None:
         self._mesh = data_mesh()
-        self._function = jax.jit(function, out_shardings=replicated(self._mesh))
+        # Trying Triton kernels for each product is most of a GPU's compile time, and gains little.
+        options = {"xla_gpu_enable_triton_gemm": False} if jax.default_backend() == "gpu" else {}
+        whole = replicated(self._mesh)
+        self._function = jax.jit(function, out_shardings=whole, compiler_options=options)
 
     def __call__(self, params: Any, batches: Iterable[Batch]) -> Iterator[Any]:
         pending: deque[Any] = deque()
