@@ -76,8 +76,8 @@ def quality(items: list[Paper], picks: list[list[int]]) -> str:
 
 def training(given: argparse.Namespace, title: str, pattern: str) -> None:
     steps = parts(chunks(pattern, given.encoder), given.batch_size, given.turns + 1)
-    entrant = partial(Entrant, kind="bertsum", encoder=given.encoder)
-    torch = partial(entrant, python=given.peers)
+    entrant = partial(Entrant, kind="trainer", encoder=given.encoder)
+    torch = partial(entrant, kind="bertsum", python=given.peers)
 
     def tokens(step: list[dict[str, list[float]]]) -> int:
         return sum(len(chunk["tokens"]) for chunk in step)

@@ -14,10 +14,13 @@ from extsum_jax.errors import InputError
 
 
 def reuse_freed_memory() -> None:
-    """Have glibc keep large blocks. Otherwise XLA's scratch space is paged in anew on each call."""
+    """Have glibc keep large blocks. Otherwise XLA's scratch space is paged in anew on each call.
+
+    It works only before JAX starts its threads, whose own arenas cannot hold such blocks.
+    """
     if platform.libc_ver()[0] == "glibc":
         most_mappings, trim_threshold, most_arenas = -4, -1, -8  # from malloc.h
-        for option, value in ((most_mappings, 0), (trim_threshold, 2**31 - 1), (most_arenas, 1)):
+        for option, value in ((most_mappings, 0), (trim_threshold, -1), (most_arenas, 1)):
             ctypes.CDLL(None).mallopt(option, value)
 
 

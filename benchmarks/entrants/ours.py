@@ -1,6 +1,5 @@
 """Our side of speed.py. A paper is {"text": sentences, "summary": sentences}."""
 
-from functools import cached_property
 from typing import Any
 
 import jax
@@ -36,16 +35,27 @@ class OurBertsum:
         config, pretrained = extsum_jax.new_config("bertsum"), Pretrained(encoder)
         config.encoder.backend = backend
         self.blueprint = Blueprint(config, pretrained.architecture, pretrained.vocabulary())
-        self.precision = precision or fastest_precision()
         kernel = np.random.default_rng(0).normal(0, 0.02, (pretrained.architecture.width, 1))
         head = {"score": {"kernel": np.float32(kernel), "bias": np.zeros(1, np.float32)}}
-        self.params = {"encoder": pretrained.params(), "head": head}
-        self.method, self.state = Bertsum(self.blueprint, self.precision), None
+        self.start({"encoder": pretrained.params(), "head": head}, precision or fastest_precision())
+
+    def start(self, params: Any, precision: str) -> None:
+        self.model = Predictor(self.blueprint, precision).summarizer(jax.device_put(params))
+
+    def summarize(self, papers: list[Paper]) -> list[Any]:
+        return picks(self.model, papers, sentences=7)
+
+
+class OurBertsumInTraining(OurBertsum):
+    def __init__(self, **options: str) -> None:
+        reuse_freed_memory()  # first, as in `extsum train`
+        super().__init__(**options)
+
+    def start(self, params: Any, precision: str) -> None:
+        self.method = Bertsum(self.blueprint, precision)
+        self.step, self.state = start_optimizing(self.method, params, 1000)
 
     def train(self, steps: list[list[dict[str, list[float]]]]) -> None:
-        if self.state is None:
-            reuse_freed_memory()
-            self.step, self.state = start_optimizing(self.method, vars(self).pop("params"), 1000)
         for chunks in steps:
             examples = [
                 {name: np.array(chunk[name], "f4" if name == "labels" else "i4") for name in chunk}
@@ -54,13 +64,6 @@ class OurBertsum:
             batches = self.method.batches(examples, training_layout())
             self.state, _ = self.step(self.state, batches, len(examples), 0)
         jax.block_until_ready(self.state)
-
-    def summarize(self, papers: list[Paper]) -> list[Any]:
-        return picks(self._summarizer, papers, sentences=7)
-
-    @cached_property
-    def _summarizer(self) -> extsum_jax.Summarizer:
-        return Predictor(self.blueprint, self.precision).summarizer(jax.device_put(self.params))
 
 
 class OurCoverage:
@@ -110,5 +113,5 @@ if __name__ == "__main__":
     jax.monitoring.register_event_duration_secs_listener(
         lambda event, *_, **__: event.endswith("mlir_module_duration") and traced.append(event)
     )
-    entrants = {"bertsum": OurBertsum, "coverage": OurCoverage, "general": General}
-    serve(entrants | {"rouge": OurRouge}, traced.__len__)
+    entrants = {"bertsum": OurBertsum, "trainer": OurBertsumInTraining, "coverage": OurCoverage}
+    serve(entrants | {"general": General, "rouge": OurRouge}, traced.__len__)

@@ -15,7 +15,7 @@ class TorchBertsum:
     def __init__(self, encoder: str, tuned: bool, precision: str, rate: float = 1e-5) -> None:
         torch.manual_seed(0)
         if tuned:  # glibc keeps freed memory, as it does for us
-            for option, value in ((-4, 0), (-1, 2**31 - 1)):
+            for option, value in ((-4, 0), (-1, -1)):
                 ctypes.CDLL(None).mallopt(option, value)
         self.tuned, self.rounds = tuned, precision == "bfloat16"
         self.tokenizer = AutoTokenizer.from_pretrained(encoder)
