@@ -56,7 +56,7 @@ def _backward(
     return (
         short_product(rounded, kernel, flipped=True).astype(jnp.float32),
         product(inputs.mT, rounded),
-        rounded.sum(0, jnp.float32),
+        gradient.sum(0),
     )
 
 
