@@ -1,10 +1,8 @@
 """Entrants take turns at the same work, so that a change in the machine's pace touches all."""
 
 import json
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,14 @@ import numpy as np
 HEADER = """\
 | Work | Entrant | Speed | Our lead (range) | Peak GB | Compiling, s | R-1 / R-2 |
 |---|---|---|---|---|---|---|"""
+# A process's peak memory starts at its parent's, so a small parent stands between.
+_MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+seconds = time.perf_counter() - began
+print([seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, status])
+"""
 
 
 class Entrant:
@@ -70,11 +76,10 @@ def lead(theirs: np.ndarray, ours: np.ndarray) -> str:
 
 def measure(command: Sequence[Any], folder: Path | None = None) -> tuple[float, float, int]:
     """A whole process's seconds, peak gigabytes and exit status."""
-    began = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    return seconds, usage.ru_maxrss * 1024 / 1e9, os.waitstatus_to_exitcode(status)
+    launcher = [sys.executable, "-c", _MEASURE, *command]
+    done = subprocess.run(launcher, cwd=folder, stdout=subprocess.PIPE, check=True)
+    seconds, kilobytes, status = json.loads(done.stdout)
+    return seconds, kilobytes * 1024 / 1e9, status
 
 
 def row(*cells: str) -> None:

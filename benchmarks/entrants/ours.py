@@ -15,6 +15,7 @@ from extsum_jax.models.blueprint import Blueprint
 from extsum_jax.models.pretrained import Pretrained
 from extsum_jax.rouge.oracle import Oracle
 from extsum_jax.rouge.scoring import rouge
+from extsum_jax.rouge.words import stem_word
 from extsum_jax.trained import Predictor
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import Start, initial_params
@@ -73,6 +74,7 @@ class OurCoverage:
 
     def learn(self, papers: list[Paper]) -> None:
         """From scratch: count the priors, label the papers and train for one epoch."""
+        stem_word.cache_clear()  # a repeated call must not find its work done
         config, documents = extsum_jax.new_config("coverage"), list(map(document, papers))
         self.predictor = Predictor(Blueprint(config, tables=Coverage.fit_tables(config, documents)))
         method, size = self.predictor.method, config.train.batch_size
