@@ -25,7 +25,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))  # the project need not be in
 from extsum_jax.batching.chunks import MARKERS, add_sentence_slots, chunk_examples
 from extsum_jax.batching.layout import Batch, Layout
 from extsum_jax.batching.packing import pack
-from extsum_jax.devices import data_mesh, replicate, replicated, shard_rows
+from extsum_jax.devices import data_mesh, quick_compiling, replicate, replicated, shard_rows
 from extsum_jax.models.architecture import Architecture, EncoderSpec
 from extsum_jax.models.attention import KERNELS
 from extsum_jax.models.bertsum import BertsumNetwork, LinearHead, bertsum_loss
@@ -82,7 +82,8 @@ class Checks:
         mesh, results = data_mesh(), []
         for each in (spec, reference):
             with jax.set_mesh(mesh):
-                compute = jax.jit(jax.grad(partial(loss_and_logits, each), has_aux=True))
+                differentiated = jax.grad(partial(loss_and_logits, each), has_aux=True)
+                compute = jax.jit(differentiated, compiler_options=quick_compiling())
                 gradients, logits = jax.device_get(
                     compute(replicate(self.params, mesh), shard_rows(batch, mesh), np.uint32(0))
                 )
@@ -129,7 +130,13 @@ class Checks:
         params = replicate(self.params, mesh)
         moments = jax.jit(optimizer.init, out_shardings=replicated(mesh))(params)
         state = TrainState(params, {}, moments)
-        step = TrainStep(lambda *inputs: loss_and_logits(spec, *inputs)[0], optimizer, mesh, state)
+        step = TrainStep(
+            lambda *inputs: loss_and_logits(spec, *inputs)[0],
+            optimizer,
+            mesh,
+            state,
+            spec.dtype == "bfloat16",
+        )
 
         def take_step(batch: Batch, seed: int) -> jax.Array:
             nonlocal state

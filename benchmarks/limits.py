@@ -23,6 +23,7 @@ from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
 from extsum_jax.devices import fastest_precision, reuse_freed_memory, training_layout
 from extsum_jax.methods.bertsum import Bertsum
+from extsum_jax.methods.runner import rounded_kernels
 from extsum_jax.models.architecture import EncoderSpec
 from extsum_jax.models.blueprint import Blueprint
 from extsum_jax.models.encoder import Encoder
@@ -57,7 +58,9 @@ def encoder() -> None:
         def total(params: Any, batch: Batch, seed: Any, network: Encoder = network) -> jax.Array:
             return (network.apply(params, batch, seed) ** 3).sum()
 
-        forward = operations / best_seconds(total, params, batch, None)
+        row = {name: array[:1] for name, array in batch.items()}  # as prediction takes them
+        rounded = rounded_kernels(jax.device_put(params), dtype)
+        forward = operations / rows / best_seconds(total, rounded, row, None, repeats=20)
         both = 3 * operations / best_seconds(jax.grad(total), params, batch, np.uint32(0))
         print(
             f"{dtype}: peak {peak / 1e9:.0f} GFLOP/s, forward {forward / peak:.0%}, "

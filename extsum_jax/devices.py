@@ -24,6 +24,11 @@ def reuse_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(option, value)
 
 
+def quick_compiling() -> dict[str, Any]:
+    """Options without a GPU's search for Triton products, which repays only long bfloat16 runs."""
+    return {"xla_gpu_enable_triton_gemm": False} if jax.default_backend() == "gpu" else {}
+
+
 def data_mesh() -> Mesh:
     return jax.make_mesh((jax.device_count(),), ("rows",), axis_types=(AxisType.Auto,))
 

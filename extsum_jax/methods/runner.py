@@ -7,7 +7,7 @@ from typing import Any
 import jax
 
 from extsum_jax.batching.layout import Batch, Layout
-from extsum_jax.devices import data_mesh, replicated, shard_rows
+from extsum_jax.devices import data_mesh, quick_compiling, replicated, shard_rows
 
 _IN_FLIGHT = 2  # the devices work on one batch while the host reads another
 
@@ -17,10 +17,8 @@ class Runner:
 
     def __init__(self, function: Callable[[Any, Any], Any]) -> None:
         self._mesh = data_mesh()
-        # Trying Triton kernels for each product is most of a GPU's compile time, and gains little.
-        options = {"xla_gpu_enable_triton_gemm": False} if jax.default_backend() == "gpu" else {}
         whole = replicated(self._mesh)
-        self._function = jax.jit(function, out_shardings=whole, compiler_options=options)
+        self._function = jax.jit(function, out_shardings=whole, compiler_options=quick_compiling())
 
     def __call__(self, params: Any, batches: Iterable[Batch]) -> Iterator[Any]:
         pending: deque[Any] = deque()

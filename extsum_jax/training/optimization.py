@@ -38,7 +38,8 @@ def start_optimizing(method: Method, params: Params, steps: int) -> tuple[TrainS
     trainable, frozen = trainable_and_frozen(method.config, put(params, shardings(params)))
     placed = shardings(jax.eval_shape(optimizer.init, trainable))
     state = TrainState(trainable, frozen, jax.jit(optimizer.init, out_shardings=placed)(trainable))
-    return TrainStep(loss, optimizer, mesh, state), state
+    bfloat16_encoder = "encoder" in params and method.dtype == "bfloat16"
+    return TrainStep(loss, optimizer, mesh, state, bfloat16_encoder), state
 
 
 def trainable_and_frozen(config: ConfigDict, params: Params) -> tuple[Params, Params]:

@@ -1,6 +1,7 @@
 """One optimizer step: gradients are summed over the step's batches, then applied."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -10,7 +11,7 @@ import optax
 from jax.sharding import Mesh
 
 from extsum_jax.batching.layout import Batch
-from extsum_jax.devices import replicated, shard_rows
+from extsum_jax.devices import quick_compiling, replicated, shard_rows
 
 Params = dict[str, Any]
 # (params, batch, dropout seed) -> the sum of the losses of the batch's examples
@@ -78,7 +79,12 @@ class TrainStep:
     """Gradients and new states are sharded as the arrays of `like` are."""
 
     def __init__(
-        self, loss: Loss, optimizer: optax.GradientTransformation, mesh: Mesh, like: TrainState
+        self,
+        loss: Loss,
+        optimizer: optax.GradientTransformation,
+        mesh: Mesh,
+        like: TrainState,
+        bfloat16_encoder: bool,
     ) -> None:
         self._mesh = mesh
         self._sums: tuple[jax.Array, Params] | None = None  # of losses and of gradients
@@ -105,9 +111,10 @@ class TrainStep:
         shardings = jax.tree.map(lambda array: array.sharding, like)
         summed = whole, shardings.trainable
         applied = summed, shardings.trainable, shardings.optimizer, whole
-        self._zeros = jax.jit(zeros, out_shardings=summed)
-        self._accumulate = jax.jit(accumulate, out_shardings=summed, donate_argnums=0)
-        self._apply = jax.jit(apply, out_shardings=applied, donate_argnums=(0, 1, 2))
+        jit = partial(jax.jit, compiler_options={} if bfloat16_encoder else quick_compiling())
+        self._zeros = jit(zeros, out_shardings=summed)
+        self._accumulate = jit(accumulate, out_shardings=summed, donate_argnums=0)
+        self._apply = jit(apply, out_shardings=applied, donate_argnums=(0, 1, 2))
 
     def __call__(
         self, state: TrainState, batches: Sequence[Batch], examples: int, seed: int
@@ -119,6 +126,8 @@ class TrainStep:
             for batch in batches:
                 rows = shard_rows(batch, self._mesh)
                 sums = self._accumulate(sums, trainable, frozen, rows, np.uint32(seed))
+                if jax.default_backend() == "cpu":  # queued batches would each take scratch space
+                    jax.block_until_ready(sums)
             self._sums, trainable, optimizer_state, metrics = self._apply(
                 sums, trainable, optimizer_state, np.float32(examples)
             )
