@@ -23,7 +23,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))  # the project need not be installed
 
 from extsum_jax.batching.chunks import MARKERS, add_sentence_slots, chunk_examples
-from extsum_jax.batching.layout import Batch, Layout
+from extsum_jax.batching.layout import Batch, Layout, padded_size
 from extsum_jax.batching.packing import pack
 from extsum_jax.devices import data_mesh, quick_compiling, replicate, replicated, shard_rows
 from extsum_jax.models.architecture import Architecture, EncoderSpec
@@ -130,13 +130,11 @@ class Checks:
         params = replicate(self.params, mesh)
         moments = jax.jit(optimizer.init, out_shardings=replicated(mesh))(params)
         state = TrainState(params, {}, moments)
-        step = TrainStep(
-            lambda *inputs: loss_and_logits(spec, *inputs)[0],
-            optimizer,
-            mesh,
-            state,
-            spec.dtype == "bfloat16",
-        )
+
+        def loss(*inputs: Any) -> jax.Array:
+            return loss_and_logits(spec, *inputs)[0]
+
+        step = TrainStep(loss, optimizer, mesh, state, spec.dtype == "bfloat16")
 
         def take_step(batch: Batch, seed: int) -> jax.Array:
             nonlocal state
@@ -201,8 +199,8 @@ def from_arguments(description: str) -> Checks:
     parser.add_argument("--rows", type=int, help="per device and step (default: 32; small: 4)")
     parser.add_argument("--peak-tflops", type=float, help="of one device, if it is not known here")
     arguments = parser.parse_args()
-    if arguments.rows is not None and arguments.rows < 2:
-        parser.error("--rows must be at least 2, one for each label")
+    if arguments.rows is not None and arguments.rows != padded_size(max(2, arguments.rows)):
+        parser.error("--rows must be one of 2, 3, 4, 6, 8, 12, 16, 24, ..., or it would be padded")
     if jax.default_backend() == "cpu" and not arguments.small:
         parser.error("JAX found no accelerator; install its build for yours, or give --small")
     kind = jax.devices()[0].device_kind

@@ -9,6 +9,7 @@ import gc
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import jax
@@ -28,7 +29,7 @@ def race(checks: Checks, work: str, makers: dict[str, Callable[[], TakeStep]]) -
     trainers = [make() for make in makers.values()]
 
     def seconds(take_step: TakeStep, turn: int) -> float:
-        gc.collect()  # with three frameworks loaded, one collection takes longer than a turn
+        gc.collect()  # so that no entrant pays for another's garbage
         began = time.perf_counter()
         losses = [take_step(batch, seed) for seed, batch in enumerate(batches, turn * len(batches))]
         assert np.isfinite(losses[-1].item())
@@ -36,9 +37,10 @@ def race(checks: Checks, work: str, makers: dict[str, Callable[[], TakeStep]]) -
 
     first, *turns = ([seconds(each, turn) for each in trainers] for turn in range(TURNS + 1))
     times = np.array(turns).T
-    row_flops = checks.row_flops(batches[0]["slots"].shape[1])
     for place, (title, own) in enumerate(zip(makers, times, strict=True)):
         rows_per_second = STEPS_PER_TURN * checks.rows / own.mean()
+        # The peers compute the last layer at every token.
+        row_flops = checks.row_flops(batches[0]["tokens" if place else "slots"].shape[1])
         peak = checks.peak_tflops
         row(
             "" if place else work,
@@ -52,7 +54,7 @@ def race(checks: Checks, work: str, makers: dict[str, Callable[[], TakeStep]]) -
 
 def main() -> None:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # PyTorch needs its share
-    checks = from_arguments(__doc__)
+    checks = replace(from_arguments(__doc__), steps=(TURNS + 1) * STEPS_PER_TURN)
     if jax.device_count() > 1:
         raise SystemExit("The peers use one GPU; name one in CUDA_VISIBLE_DEVICES.")
     shape, on_gpu = checks.shape, jax.default_backend() == "gpu"

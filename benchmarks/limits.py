@@ -21,7 +21,7 @@ from extsum_jax.batching.layout import Batch, Layout
 from extsum_jax.config import DEFAULT_ENCODER, data_path
 from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
-from extsum_jax.devices import fastest_precision, reuse_freed_memory, training_layout
+from extsum_jax.devices import fastest_precision, reuse_freed_memory
 from extsum_jax.methods.bertsum import Bertsum
 from extsum_jax.methods.runner import rounded_kernels
 from extsum_jax.models.architecture import EncoderSpec
@@ -29,7 +29,7 @@ from extsum_jax.models.blueprint import Blueprint
 from extsum_jax.models.encoder import Encoder
 from extsum_jax.models.matmul import product
 from extsum_jax.models.pretrained import Pretrained
-from extsum_jax.training.feed import WARM_UP_STEPS
+from extsum_jax.training.feed import WARM_UP_STEPS, training_layout
 
 CORPORA = {"dialogsum": "dialogsum/dialogsum.train.*", "arxiv": "arxiv/memsum/train_*"}
 

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
-from extsum_jax.batching.layout import Batch, Layout
+from extsum_jax.batching.layout import Batch
 from extsum_jax.errors import InputError
 
 
@@ -31,21 +31,6 @@ def quick_compiling() -> dict[str, Any]:
 
 def data_mesh() -> Mesh:
     return jax.make_mesh((jax.device_count(),), ("rows",), axis_types=(AxisType.Auto,))
-
-
-def training_layout(tokens_per_device: int = 0) -> Layout:
-    return Layout(jax.device_count(), tokens_per_device or _fitting_tokens())
-
-
-def _fitting_tokens() -> int:
-    """What fits a CPU's cache, or, with BERT-base, an accelerator: 8,192 tokens for each 16 GB."""
-    device = jax.local_devices()[0]
-    if device.platform == "cpu":
-        return 1024
-    memory = (device.memory_stats() or {}) if device.platform == "gpu" else {}
-    # JAX may use three quarters of a GPU. A power of two keeps hosts that differ a little agreed.
-    shares = max(1, memory.get("bytes_limit", 0) // (12 << 30))
-    return 8192 << shares.bit_length() - 1
 
 
 def replicated(mesh: Mesh) -> NamedSharding:

@@ -12,7 +12,7 @@ DEFAULT_MODEL = "general"
 def load(model: str | os.PathLike[str] = DEFAULT_MODEL, precision: str = "float32") -> Summarizer:
     """A bundled model, run, checkpoint, exported folder, hub id, baseline or `kmeans[:ENCODER]`.
 
-    `precision` is that of the inputs to an encoder's matrix products.
+    `precision` is that of an encoder's matrix products.
     """
     require_choice("precision", precision, PRECISIONS)
     if isinstance(model, str) and model in BASELINES:

@@ -116,3 +116,9 @@ def test_a_step_that_no_known_shape_can_hold_gets_a_new_one():
         for size in (100, 300, 1500)
     ]
     assert shapes == [[(1, 128)], [(1, 512)], [(3, 512)]]
+
+
+def test_one_huge_paper_among_the_first_does_not_inflate_all_later_ones():
+    layout = Layout(1, 1024, frozenset([(2, 512), (96, 512)]))
+    rows = [len(pack([{"tokens": np.ones(n * 512)}], 512, layout)[0]["tokens"]) for n in (7, 50)]
+    assert rows == [8, 96]

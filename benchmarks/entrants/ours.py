@@ -8,7 +8,7 @@ from serving import serve
 
 import extsum_jax
 from extsum_jax import Document
-from extsum_jax.devices import fastest_precision, reuse_freed_memory, training_layout
+from extsum_jax.devices import fastest_precision, reuse_freed_memory
 from extsum_jax.methods.bertsum import Bertsum
 from extsum_jax.methods.coverage import Coverage
 from extsum_jax.models.blueprint import Blueprint
@@ -17,6 +17,7 @@ from extsum_jax.rouge.oracle import Oracle
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.rouge.words import stem_word
 from extsum_jax.trained import Predictor
+from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import Start, initial_params
 

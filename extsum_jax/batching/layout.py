@@ -16,7 +16,7 @@ Record = tuple[int, str, list[Example]]
 class Layout:
     devices: int = 1  # a batch's first axis is a multiple of this
     tokens_per_device: int = 1024  # more than this is split into several batches
-    # (rows, length) of the packed batches compiled so far, which later ones keep to if they can
+    # (rows, length) of a run's first packed batches, which later ones keep to if they can
     shapes: frozenset[tuple[int, int]] = frozenset()
 
 

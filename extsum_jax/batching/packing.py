@@ -47,7 +47,8 @@ def pack(
     def padded_rows(group: list[_Shelf]) -> int:
         needed = sum(shelf.rows for shelf in group)
         new = layout.devices * padded_size(-(-needed // layout.devices))
-        return min((rows for rows in known_rows if rows >= needed), default=new)
+        near = [rows for rows in known_rows if needed <= rows <= max(most_rows, 2 * needed)]
+        return min(near, default=new)
 
     return [_fill(group, examples, firsts, padded_rows(group), row_length) for group in groups]
 

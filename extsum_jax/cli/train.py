@@ -47,6 +47,9 @@ def _join_cluster() -> int:
     """Returns this host's index. TPU VMs, Slurm and Open MPI are recognized by JAX itself."""
     import jax
 
+    from extsum_jax.devices import reuse_freed_memory
+
+    reuse_freed_memory()  # `train` would do it too late
     by_hand = {
         name: int(os.environ[variable])
         for name, variable in (("num_processes", "EXTSUM_HOSTS"), ("process_id", "EXTSUM_HOST"))

@@ -30,7 +30,7 @@ class Method(ABC):
     def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
         self.blueprint = blueprint
         self.config = blueprint.config
-        self.dtype = dtype  # of the inputs to matrix products
+        self.dtype = dtype  # of matrix products
 
     @staticmethod
     @abstractmethod
@@ -67,7 +67,7 @@ class Method(ABC):
         """One step's examples in as few fixed-shape batches as the layout allows."""
 
     def settled(self, layout: Layout, first_steps: Iterable[Sequence[Example]]) -> Layout:
-        """A layout that holds later steps to the shapes of these, so that they compile nothing."""
+        """A layout that holds later steps to the shapes of these, to spare compiling."""
         return layout
 
     def filled_rows(self, examples: Sequence[Example], batches: Sequence[Batch]) -> int:

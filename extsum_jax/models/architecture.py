@@ -20,7 +20,7 @@ class Architecture:
 @dataclass(frozen=True)
 class EncoderSpec:
     architecture: Architecture
-    dtype: Any = "float32"  # of the inputs to matrix products; all else stays float32
+    dtype: Any = "float32"  # of matrix products' inputs and, on accelerators, of their results
     backend: str = "packed"
     dropout: float = 0.1
     attention_dropout: float = 0.1

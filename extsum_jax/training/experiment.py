@@ -25,7 +25,6 @@ from extsum_jax.devices import (
     replicate,
     require_platform,
     reuse_freed_memory,
-    training_layout,
 )
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.comparison import TestSet, compare
@@ -41,7 +40,7 @@ from extsum_jax.selection.fitted_coverage import fit_coverage
 from extsum_jax.storage import Location, write_tensors
 from extsum_jax.trained import Predictor
 from extsum_jax.training.data import prepare_shard, prepare_together, prepared_folder
-from extsum_jax.training.feed import WARM_UP_STEPS, packed_ahead
+from extsum_jax.training.feed import WARM_UP_STEPS, packed_ahead, training_layout
 from extsum_jax.training.loop import run_steps
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.optimization import start_optimizing, trainable_and_frozen
@@ -123,8 +122,9 @@ def _fit(config: ConfigDict, splits: Splits, run: epath.Path) -> Predictor:
     steps_from = partial(step_examples, prepared, settings.batch_size, config.seed)
     first_steps = list(islice(steps_from(0), min(epoch, WARM_UP_STEPS)))
     sample = method.batches(first_steps[0][:1], Layout())[0]
+    layout = training_layout(config.runtime.tokens_per_device, blueprint.architecture)
     # From the first steps even in a resumed run, whose batches are then what they would have been.
-    layout = method.settled(training_layout(config.runtime.tokens_per_device), first_steps)
+    layout = method.settled(layout, first_steps)
     if not begun:  # before anything is written, so that a bad start leaves no run behind
         params = initial_params(start, method, sample)
     still_ours = record_start(run, method)
@@ -156,7 +156,7 @@ def _fit(config: ConfigDict, splits: Splits, run: epath.Path) -> Predictor:
         )
         validation, remaining = Validation(predictor, splits.validation), range(done + 1, steps + 1)
         with (
-            closing(packed_ahead(method, steps_from(done), layout)) as stream,
+            closing(packed_ahead(method, islice(steps_from(done), steps - done), layout)) as stream,
             closing(MetricWriter(run, done, steps)) as writer,
             preemption_notice() as preempted,
         ):

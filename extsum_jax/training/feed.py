@@ -4,25 +4,52 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+import jax
+import numpy as np
+from jax.experimental.multihost_utils import process_allgather
+
 from extsum_jax.batching.layout import Batch, Example, Layout
 from extsum_jax.methods.base import Method
+from extsum_jax.models.architecture import Architecture
 
 Step = tuple[list[Example], list[Batch]]
-WARM_UP_STEPS = 20  # their shapes are the ones that a run compiles
+WARM_UP_STEPS = 20  # later steps keep to the shapes of these
 _STEPS_AHEAD = 8  # enough to cover the start of an epoch
+_BERT_BASE = Architecture()
+
+
+def training_layout(tokens_per_device: int = 0, encoder: Architecture | None = None) -> Layout:
+    return Layout(jax.device_count(), tokens_per_device or _fitting_tokens(encoder or _BERT_BASE))
 
 
 def packed_ahead(
     method: Method, stream: Iterator[list[Example]], layout: Layout
 ) -> Generator[Step, None, None]:
-    """`stream` must be endless. Closing the result ends its thread."""
+    """Closing the result ends its thread."""
 
-    def make() -> Step:
-        examples = next(stream)
-        return examples, method.batches(examples, layout)
+    def make() -> Step | None:
+        examples = next(stream, None)
+        return None if examples is None else (examples, method.batches(examples, layout))
 
-    with ThreadPoolExecutor(1) as thread:
+    thread = ThreadPoolExecutor(1)
+    try:
         pending = deque(thread.submit(make) for _ in range(_STEPS_AHEAD))
-        while True:
+        while step := pending.popleft().result():
             pending.append(thread.submit(make))
-            yield pending.popleft().result()
+            yield step
+    finally:
+        thread.shutdown(cancel_futures=True)
+
+
+def _fitting_tokens(encoder: Architecture) -> int:
+    """What fits a CPU's cache, or, with BERT-base, a 16 GB accelerator. Larger GPUs get more."""
+    device = jax.local_devices()[0]
+    if device.platform == "cpu":
+        return 1024
+    larger = encoder.layers * encoder.width > _BERT_BASE.layers * _BERT_BASE.width
+    if device.platform != "gpu" or larger:
+        return 8192
+    # JAX may use 12 of 16 GB. All hosts must pack alike, so the smallest GPU decides.
+    own = (device.memory_stats() or {}).get("bytes_limit", 0) // (12 << 30)
+    shares = max(1, int(process_allgather(np.array(own)).min()))
+    return 8192 << (shares.bit_length() - 1)
