@@ -19,6 +19,7 @@ from gpu_checks import Checks, TakeStep, from_arguments
 from race import lead, row
 
 from extsum_jax.models.architecture import EncoderSpec
+from extsum_jax.models.wrapper import bert_config
 
 TURNS, STEPS_PER_TURN = 4, 20
 
@@ -58,22 +59,27 @@ def main() -> None:
     if jax.device_count() > 1:
         raise SystemExit("The peers use one GPU; name one in CUDA_VISIBLE_DEVICES.")
     shape, on_gpu = checks.shape, jax.default_backend() == "gpu"
-    torch = partial(torch_trainer, shape, "cuda" if on_gpu else "cpu")
-    kernel = EncoderSpec(shape, "bfloat16", attention_dropout=0, attention="cudnn")
+    plain = EncoderSpec(shape, "bfloat16")
+    kernel = replace(plain, attention_dropout=0.0, attention="cudnn")
+
+    def torch(spec: EncoderSpec, compiled: bool) -> TakeStep:
+        config = bert_config(spec, attn_implementation="sdpa")
+        return torch_trainer(config, "cuda" if on_gpu else "cpu", compiled)
+
     print("| Attention dropout | Entrant | Tokens/s | Of peak | Our lead (range) | Compiling, s |")
     print("|---|---|---|---|---|---|")
     makers = {
-        "ours, plain": partial(checks.trainer, EncoderSpec(shape, "bfloat16")),
+        "ours, plain": partial(checks.trainer, plain),
         "Flax, as in FlaxBertModel": partial(flax_trainer, shape),
-        "PyTorch": partial(torch, 0.1, compiled=False),
+        "PyTorch": partial(torch, plain, compiled=False),
     }
     if not on_gpu:
         return race(checks, "0.1", makers)
-    race(checks, "0.1", makers | {"PyTorch, compiled": partial(torch, 0.1, compiled=True)})
+    race(checks, "0.1", makers | {"PyTorch, compiled": partial(torch, plain, compiled=True)})
     makers = {
         "ours, cuDNN": partial(checks.trainer, kernel),
-        "PyTorch": partial(torch, 0, compiled=False),
-        "PyTorch, compiled": partial(torch, 0, compiled=True),
+        "PyTorch": partial(torch, kernel, compiled=False),
+        "PyTorch, compiled": partial(torch, kernel, compiled=True),
     }
     return race(checks, "0", makers)
 

@@ -67,20 +67,12 @@ def flax_trainer(shape: Any) -> Callable[[Batch, int], jax.Array]:
 
 
 def torch_trainer(
-    shape: Any, device: str, attention_dropout: float, compiled: bool
+    config: BertConfig, device: str, compiled: bool
 ) -> Callable[[Batch, int], torch.Tensor]:
     """Full rows need no attention mask, which lets SDPA use its fastest kernel."""
-    config = BertConfig(
-        vocab_size=shape.vocabulary_size,
-        hidden_size=shape.width,
-        num_hidden_layers=shape.layers,
-        num_attention_heads=shape.heads,
-        intermediate_size=shape.feed_forward,
-        attention_probs_dropout_prob=float(attention_dropout),
-        attn_implementation="sdpa",
-    )
     with torch.device(device):
-        bert, head = BertModel(config, add_pooling_layer=False), torch.nn.Linear(shape.width, 1)
+        bert = BertModel(config, add_pooling_layer=False)
+        head = torch.nn.Linear(config.hidden_size, 1)
     parameters = [*bert.parameters(), *head.parameters()]
     optimizer = torch.optim.AdamW(parameters, RATE, eps=1e-6, fused=True)
     if compiled:  # compiled whole, transformers builds a mask, and is slower than uncompiled

@@ -32,29 +32,29 @@ def picks(model: extsum_jax.Summarizer, papers: list[Paper], **length: int) -> l
     return [summary.indices for summary in model.pipe([p["text"] for p in papers], **length)]
 
 
-class OurBertsum:
-    def __init__(self, encoder: str, precision: str = "", backend: str = "packed") -> None:
-        config, pretrained = extsum_jax.new_config("bertsum"), Pretrained(encoder)
-        config.encoder.backend = backend
-        self.blueprint = Blueprint(config, pretrained.architecture, pretrained.vocabulary())
-        kernel = np.random.default_rng(0).normal(0, 0.02, (pretrained.architecture.width, 1))
-        head = {"score": {"kernel": np.float32(kernel), "bias": np.zeros(1, np.float32)}}
-        self.start({"encoder": pretrained.params(), "head": head}, precision or fastest_precision())
+def untrained_bertsum(encoder: str, backend: str = "packed") -> tuple[Blueprint, Any]:
+    config, pretrained = extsum_jax.new_config("bertsum"), Pretrained(encoder)
+    config.encoder.backend = backend
+    blueprint = Blueprint(config, pretrained.architecture, pretrained.vocabulary())
+    kernel = np.random.default_rng(0).normal(0, 0.02, (pretrained.architecture.width, 1))
+    head = {"score": {"kernel": np.float32(kernel), "bias": np.zeros(1, np.float32)}}
+    return blueprint, {"encoder": pretrained.params(), "head": head}
 
-    def start(self, params: Any, precision: str) -> None:
-        self.model = Predictor(self.blueprint, precision).summarizer(jax.device_put(params))
+
+class OurBertsum:
+    def __init__(self, encoder: str, precision: str) -> None:
+        blueprint, params = untrained_bertsum(encoder)
+        self.model = Predictor(blueprint, precision).summarizer(jax.device_put(params))
 
     def summarize(self, papers: list[Paper]) -> list[Any]:
         return picks(self.model, papers, sentences=7)
 
 
-class OurBertsumInTraining(OurBertsum):
-    def __init__(self, **options: str) -> None:
+class OurBertsumInTraining:
+    def __init__(self, encoder: str, precision: str = "", backend: str = "packed") -> None:
         reuse_freed_memory()  # first, as in `extsum train`
-        super().__init__(**options)
-
-    def start(self, params: Any, precision: str) -> None:
-        self.method = Bertsum(self.blueprint, precision)
+        blueprint, params = untrained_bertsum(encoder, backend)
+        self.method = Bertsum(blueprint, precision or fastest_precision())
         self.step, self.state = start_optimizing(self.method, params, 1000)
 
     def train(self, steps: list[list[dict[str, list[float]]]]) -> None:

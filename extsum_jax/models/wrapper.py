@@ -10,18 +10,12 @@ from extsum_jax.errors import InputError
 from extsum_jax.models.architecture import EncoderSpec
 
 
-def flax_bert(spec: EncoderSpec) -> Any:
-    """A FlaxBertModel of this shape, holding no weights."""
-    try:
-        from transformers import BertConfig, FlaxBertModel
-    except ImportError as error:
-        raise InputError(
-            'encoder.backend = "transformers" needs FlaxBertModel, which transformers 5 removed. '
-            'Install transformers==4.57.6, or use encoder.backend = "packed", which runs the same '
-            "weights faster."
-        ) from error
+def bert_config(spec: EncoderSpec, **options: Any) -> Any:
+    """transformers' BertConfig for this shape and dropout."""
+    from transformers import BertConfig
+
     shape = spec.architecture
-    config = BertConfig(
+    return BertConfig(
         vocab_size=shape.vocabulary_size,
         hidden_size=shape.width,
         num_hidden_layers=shape.layers,
@@ -31,9 +25,22 @@ def flax_bert(spec: EncoderSpec) -> Any:
         layer_norm_eps=shape.epsilon,
         hidden_dropout_prob=spec.dropout,
         attention_probs_dropout_prob=spec.attention_dropout,
+        **options,
     )
+
+
+def flax_bert(spec: EncoderSpec) -> Any:
+    """A FlaxBertModel of this shape, holding no weights."""
+    try:
+        from transformers import FlaxBertModel
+    except ImportError as error:
+        raise InputError(
+            'encoder.backend = "transformers" needs FlaxBertModel, which transformers 5 removed. '
+            'Install transformers==4.57.6, or use encoder.backend = "packed", which runs the same '
+            "weights faster."
+        ) from error
     return FlaxBertModel(
-        config, dtype=jnp.dtype(spec.dtype), add_pooling_layer=False, _do_init=False
+        bert_config(spec), dtype=jnp.dtype(spec.dtype), add_pooling_layer=False, _do_init=False
     )
 
 
