@@ -20,14 +20,14 @@ import extsum_jax
 from extsum_jax.config import data_path, override
 from extsum_jax.corpora.configured import config_splits
 from extsum_jax.corpora.corpus import Corpus
-from extsum_jax.devices import reuse_freed_memory
 from extsum_jax.evaluation.statistics import mean_interval
-from extsum_jax.methods.coverage import Coverage
-from extsum_jax.methods.programs import use_compilation_cache
-from extsum_jax.models.blueprint import Blueprint
+from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.methods.coverage.method import Coverage
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.selection import coverage as selection
-from extsum_jax.trained import Predictor
+from extsum_jax.summarizing.predictor import Predictor
+from extsum_jax.system.devices import reuse_freed_memory
+from extsum_jax.system.programs import use_compilation_cache
 from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import Start, initial_params

@@ -16,10 +16,10 @@ import jax
 
 from extsum_jax import Document, load_config
 from extsum_jax.corpora.splits import open_splits
-from extsum_jax.devices import fastest_precision, reuse_freed_memory
-from extsum_jax.methods.programs import use_compilation_cache
 from extsum_jax.methods.registry import METHODS
-from extsum_jax.summarizer import token_lengths
+from extsum_jax.summarizing.summarizer import token_lengths
+from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
+from extsum_jax.system.programs import use_compilation_cache
 from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import initial_params, starting_point

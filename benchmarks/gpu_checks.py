@@ -25,11 +25,11 @@ sys.path.insert(0, str(Path(__file__).parents[1]))  # the project need not be in
 from extsum_jax.batching.chunks import MARKERS, add_sentence_slots, chunk_examples
 from extsum_jax.batching.layout import Batch, Layout, padded_size
 from extsum_jax.batching.packing import pack
-from extsum_jax.devices import data_mesh, quick_compiling, replicate, replicated, shard_rows
-from extsum_jax.models.architecture import Architecture, EncoderSpec
-from extsum_jax.models.attention import KERNELS
-from extsum_jax.models.bertsum import BertsumNetwork, LinearHead, bertsum_loss
-from extsum_jax.models.encoder import Encoder
+from extsum_jax.encoder.architecture import Architecture, EncoderSpec
+from extsum_jax.encoder.attention import KERNELS
+from extsum_jax.encoder.network import Encoder
+from extsum_jax.methods.bertsum.network import BertsumNetwork, LinearHead, bertsum_loss
+from extsum_jax.system.devices import data_mesh, quick_compiling, replicate, replicated, shard_rows
 from extsum_jax.training.step import (
     Params,
     TrainState,

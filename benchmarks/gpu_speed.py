@@ -18,8 +18,8 @@ from entrants.gpu_peers import flax_trainer, torch_trainer
 from gpu_checks import Checks, TakeStep, from_arguments
 from race import lead, row
 
-from extsum_jax.models.architecture import EncoderSpec
-from extsum_jax.models.wrapper import bert_config
+from extsum_jax.encoder.architecture import EncoderSpec
+from extsum_jax.encoder.wrapper import bert_config
 
 TURNS, STEPS_PER_TURN = 4, 20
 

@@ -21,14 +21,14 @@ from extsum_jax.batching.layout import Batch, Layout
 from extsum_jax.config import DEFAULT_ENCODER, data_path
 from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
-from extsum_jax.devices import fastest_precision, reuse_freed_memory
-from extsum_jax.methods.bertsum import Bertsum
-from extsum_jax.methods.runner import rounded_kernels
-from extsum_jax.models.architecture import EncoderSpec
-from extsum_jax.models.blueprint import Blueprint
-from extsum_jax.models.encoder import Encoder
-from extsum_jax.models.matmul import product
-from extsum_jax.models.pretrained import Pretrained
+from extsum_jax.encoder.architecture import EncoderSpec
+from extsum_jax.encoder.matmul import product
+from extsum_jax.encoder.network import Encoder
+from extsum_jax.encoder.pretrained import Pretrained
+from extsum_jax.methods.bertsum.method import Bertsum
+from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.summarizing.runner import rounded_kernels
+from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
 from extsum_jax.training.feed import WARM_UP_STEPS, training_layout
 
 CORPORA = {"dialogsum": "dialogsum/dialogsum.train.*", "arxiv": "arxiv/memsum/train_*"}

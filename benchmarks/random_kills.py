@@ -16,8 +16,8 @@ import jax
 import numpy as np
 
 import extsum_jax
-from extsum_jax.checkpoints import load_model
 from extsum_jax.evaluation.history import read_history
+from extsum_jax.saved.models import load_model
 
 SETTINGS = {
     "train.epochs": 20,

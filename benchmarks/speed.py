@@ -20,11 +20,11 @@ from race import HEADER, Entrant, lead, measure, race, row
 from extsum_jax import Document, new_config
 from extsum_jax.config import DEFAULT_ENCODER, data_path
 from extsum_jax.corpora.corpus import Corpus
-from extsum_jax.devices import fastest_precision
-from extsum_jax.methods.bertsum import Bertsum
-from extsum_jax.models.blueprint import Blueprint
-from extsum_jax.models.pretrained import Pretrained
+from extsum_jax.encoder.pretrained import Pretrained
+from extsum_jax.methods.bertsum.method import Bertsum
+from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.rouge.scoring import rouge
+from extsum_jax.system.devices import fastest_precision
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 TESTS = ("pubmed/memsum/test_*", "arxiv/memsum/test_*")

@@ -9,15 +9,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from extsum_jax.checkpoints import export as export
     from extsum_jax.config import load_config as load_config
     from extsum_jax.document import Document as Document
     from extsum_jax.errors import InputError as InputError
     from extsum_jax.evaluation.comparison import evaluate as evaluate
     from extsum_jax.evaluation.reporting import report as report
-    from extsum_jax.loading import load as load
     from extsum_jax.methods.registry import new_config as new_config
-    from extsum_jax.summarizer import Summarizer as Summarizer
+    from extsum_jax.saved.models import export as export
+    from extsum_jax.summarizing.load import load as load
+    from extsum_jax.summarizing.summarizer import Summarizer as Summarizer
     from extsum_jax.summary import Summary as Summary
     from extsum_jax.training.experiment import prepare as prepare
     from extsum_jax.training.experiment import train as train
@@ -26,11 +26,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "Document": "document",
     "InputError": "errors",
-    "Summarizer": "summarizer",
+    "Summarizer": "summarizing.summarizer",
     "Summary": "summary",
     "evaluate": "evaluation.comparison",
-    "export": "checkpoints",
-    "load": "loading",
+    "export": "saved.models",
+    "load": "summarizing.load",
     "load_config": "config",
     "new_config": "methods.registry",
     "prepare": "training.experiment",

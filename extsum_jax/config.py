@@ -93,17 +93,6 @@ def data_path(relative: str) -> tuple[str]:
     return (f"{os.environ.get('EXTSUM_DATA', 'data')}/{relative}",)
 
 
-def cache_dir() -> Path:
-    """Prepared datasets and compiled programs, all of which can be made again."""
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("EXTSUM_CACHE") or user_cache / "extsum-jax")
-
-
-def source_code(*patterns: str) -> list[bytes]:
-    """The package's own files, for the key of anything cached that they shape."""
-    return [path.read_bytes() for pattern in patterns for path in sorted(PACKAGE.glob(pattern))]
-
-
 def config_files() -> dict[str, Path]:
     """The configs that ship with the project, by name."""
     in_wheel = PACKAGE / "configs"

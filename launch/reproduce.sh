@@ -3,4 +3,4 @@
 #   launch/reproduce.sh full|small [--help]
 set -euo pipefail
 source "$(dirname "$0")/venv.sh"
-exec python "$root/launch/reproduce.py" "$@"
+exec python "$root/scripts/reproduce.py" "$@"

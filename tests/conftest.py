@@ -113,9 +113,9 @@ def extsum(capsys):
 @pytest.fixture(scope="session")
 def pretrained():
     """Opens an encoder from the hub, or skips the test where the hub is out of reach."""
+    from extsum_jax.encoder.pretrained import Pretrained
     from extsum_jax.errors import InputError
-    from extsum_jax.hub import model_folder
-    from extsum_jax.models.pretrained import Pretrained
+    from extsum_jax.system.hub import model_folder
 
     def open_encoder(name, layers=0, weights=True):
         try:

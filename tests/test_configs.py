@@ -4,8 +4,8 @@ import pytest
 from extsum_jax import Document, InputError, load_config
 from extsum_jax.batching.layout import Layout
 from extsum_jax.config import check_ranges, config_files, flatten, override
+from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS
-from extsum_jax.models.blueprint import Blueprint
 from extsum_jax.training.optimization import trainable_and_frozen
 from extsum_jax.training.start import parameter_shapes
 

@@ -8,15 +8,15 @@ from serving import serve
 
 import extsum_jax
 from extsum_jax import Document
-from extsum_jax.devices import fastest_precision, reuse_freed_memory
-from extsum_jax.methods.bertsum import Bertsum
-from extsum_jax.methods.coverage import Coverage
-from extsum_jax.models.blueprint import Blueprint
-from extsum_jax.models.pretrained import Pretrained
+from extsum_jax.encoder.pretrained import Pretrained
+from extsum_jax.methods.bertsum.method import Bertsum
+from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.methods.coverage.method import Coverage
 from extsum_jax.rouge.oracle import Oracle
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.rouge.words import stem_word
-from extsum_jax.trained import Predictor
+from extsum_jax.summarizing.predictor import Predictor
+from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
 from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import Start, initial_params

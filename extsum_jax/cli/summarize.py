@@ -57,8 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from extsum_jax.corpora.fields import Fields
-    from extsum_jax.inputs import read_inputs
-    from extsum_jax.loading import DEFAULT_MODEL
+    from extsum_jax.summarizing.inputs import read_inputs
+    from extsum_jax.summarizing.load import DEFAULT_MODEL
 
     if not arguments.inputs and sys.stdin.isatty():
         arguments.parser.error("name a file, or pipe text in")

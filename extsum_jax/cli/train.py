@@ -47,7 +47,7 @@ def _join_cluster() -> int:
     """Returns this host's index. TPU VMs, Slurm and Open MPI are recognized by JAX itself."""
     import jax
 
-    from extsum_jax.devices import reuse_freed_memory
+    from extsum_jax.system.devices import reuse_freed_memory
 
     reuse_freed_memory()  # `train` would do it too late
     by_hand = {

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import fsspec
 
-from extsum_jax.config import cache_dir
 from extsum_jax.errors import InputError
-from extsum_jax.storage import partial_path
+from extsum_jax.system.cache import cache_dir
+from extsum_jax.system.storage import partial_path
 
 _BUCKET_SCHEMES = ("gs", "s3", "memory")
 

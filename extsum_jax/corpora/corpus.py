@@ -10,16 +10,16 @@ from itertools import chain
 from pathlib import Path
 
 from extsum_jax.corpora.abstracts import without_abstract
+from extsum_jax.corpora.dialects.science_parse import paper_entry, parsed_paper
+from extsum_jax.corpora.dialects.talksumm import read_summaries
 from extsum_jax.corpora.entry import Entry, sentences_of
 from extsum_jax.corpora.fields import Fields
-from extsum_jax.corpora.pairs import pair_entries
+from extsum_jax.corpora.formats.pairs import pair_entries
 from extsum_jax.corpora.paths import bare_name, format_suffix
 from extsum_jax.corpora.record_entries import merge_reference_rows, record_entry
 from extsum_jax.corpora.records import records
-from extsum_jax.corpora.science_parse import paper_entry, parsed_paper
 from extsum_jax.corpora.sources import CatalogSplit, Files, open_source
 from extsum_jax.corpora.streams import Place, Record
-from extsum_jax.corpora.talksumm import read_summaries
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 

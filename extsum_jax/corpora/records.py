@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from extsum_jax.corpora.fields import Fields
-from extsum_jax.corpora.json_records import json_records
+from extsum_jax.corpora.formats.json_records import json_records
+from extsum_jax.corpora.formats.tables import delimited_records, parquet_records
 from extsum_jax.corpora.paths import format_suffix
 from extsum_jax.corpora.streams import Place, Record, archive_members, first_bytes, open_bytes
-from extsum_jax.corpora.tables import delimited_records, parquet_records
 from extsum_jax.errors import InputError
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")

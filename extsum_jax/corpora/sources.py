@@ -7,11 +7,11 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
-from extsum_jax.corpora.pairs import Pair, find_pairs
+from extsum_jax.corpora.dialects.talksumm import holds_labels
+from extsum_jax.corpora.formats.pairs import Pair, find_pairs
 from extsum_jax.corpora.paths import expand_paths, format_suffix
 from extsum_jax.corpora.records import CORPUS_SUFFIXES, is_corpus_file
 from extsum_jax.corpora.streams import Place, Record, open_bytes
-from extsum_jax.corpora.talksumm import holds_labels
 from extsum_jax.errors import InputError
 
 # A version and a slice both hold colons: tfds:cnn_dailymail:3.4.0:train[:100]
@@ -62,7 +62,7 @@ class CatalogSplit:
     """TensorFlow is imported only once one of these is made."""
 
     def __init__(self, name: str, split: str) -> None:
-        from extsum_jax.datasets.catalog import CatalogDataset
+        from extsum_jax.corpora.formats.catalog import CatalogDataset
 
         self.name, self.split = name, split
         self.dataset = CatalogDataset(name)

@@ -1,1 +1,1 @@
-"""TFDS datasets and the tf.data pipeline: the only home of TensorFlow."""
+"""The prepared TFDS dataset, and the tf.data pipeline that reads it."""

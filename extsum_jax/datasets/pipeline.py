@@ -8,7 +8,7 @@ import safetensors.numpy
 
 from extsum_jax.batching.layout import Example
 from extsum_jax.datasets.prepared import Prepared
-from extsum_jax.datasets.quiet import tf, tfds
+from extsum_jax.system.tensorflow import tf, tfds
 
 _SHUFFLE_BYTES = 2 << 30
 

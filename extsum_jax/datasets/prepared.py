@@ -10,8 +10,8 @@ from typing import Any
 from etils import epath
 
 from extsum_jax.batching.layout import Record
-from extsum_jax.datasets.quiet import tf, tfds
-from extsum_jax.storage import partial_path, tensor_bytes, write_whole
+from extsum_jax.system.storage import partial_path, tensor_bytes, write_whole
+from extsum_jax.system.tensorflow import tf, tfds
 
 VERSION = "1.0.0"
 # A fixed count makes the dataset the same however many processes write it. Reading the files in a

@@ -10,12 +10,12 @@ import numpy as np
 from extsum_jax.evaluation.protocols import Case
 from extsum_jax.evaluation.results import SystemResult
 from extsum_jax.evaluation.statistics import auc
-from extsum_jax.loading import load
 from extsum_jax.rouge.oracle import sentence_labels
 from extsum_jax.rouge.scoring import METRICS
 from extsum_jax.selection.baselines import BASELINES
 from extsum_jax.selection.budget import Budget
-from extsum_jax.summarizer import Summarizer
+from extsum_jax.summarizing.load import load
+from extsum_jax.summarizing.summarizer import Summarizer
 
 Record = dict[str, Any]  # a summary's JSON form
 Ranking = tuple[np.ndarray, np.ndarray]  # scores, and the sentence that each belongs to

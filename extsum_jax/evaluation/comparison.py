@@ -22,15 +22,15 @@ from extsum_jax.corpora.paths import bare_name
 from extsum_jax.document import Document, in_groups
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.bench import Attempt, attempt, mark, total
-from extsum_jax.evaluation.outside import PredictionsFile
+from extsum_jax.evaluation.prediction_files import PredictionsFile
 from extsum_jax.evaluation.protocols import PROTOCOLS, Case, as_chunks, make_cases
 from extsum_jax.evaluation.results import Evaluation, Setting
-from extsum_jax.loading import load
-from extsum_jax.parallel import spread
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.strategies import STRATEGIES
-from extsum_jax.storage import Location
-from extsum_jax.summarizer import Summarizer
+from extsum_jax.summarizing.load import load
+from extsum_jax.summarizing.summarizer import Summarizer
+from extsum_jax.system.storage import Location
+from extsum_jax.system.workers import spread
 
 logger = logging.getLogger(__name__)
 Model = Location | Summarizer
@@ -164,7 +164,7 @@ def compare(
 
 
 def _chunking_vocabulary() -> Vocabulary:
-    from extsum_jax.models.pretrained import Pretrained
+    from extsum_jax.encoder.pretrained import Pretrained
 
     return Pretrained(DEFAULT_ENCODER).vocabulary()
 
@@ -184,7 +184,7 @@ def _loaded(model: Model, is_one_of_several: bool, precision: str) -> Summarizer
 def _own_test_set(run: str | None, limit: int | None) -> TestSet:
     if run is None:
         raise InputError("give --test: only a run has a test split of its own")
-    from extsum_jax.checkpoints import read_blueprint, read_manifest
+    from extsum_jax.saved.models import read_blueprint, read_manifest
 
     config = read_blueprint(epath.Path(run)).config
     splits = config_splits(config)

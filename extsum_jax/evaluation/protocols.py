@@ -12,7 +12,7 @@ from extsum_jax.document import Document
 from extsum_jax.rouge.report_oracle import report_extract
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.selection.budget import Budget
-from extsum_jax.summarizer import token_lengths
+from extsum_jax.summarizing.summarizer import token_lengths
 
 PROTOCOLS = ("standard", "bertsum-report")
 _CHUNK_TOKENS, _SHORTEST_CHUNK, _SENTENCES_PER_CHUNK = 512, 200, 3  # the report's

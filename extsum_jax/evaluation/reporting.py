@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from etils import epath
 
-from extsum_jax.checkpoints import MANIFEST
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.plots import plot_bars, plot_losses
 from extsum_jax.evaluation.results import (
@@ -20,7 +19,8 @@ from extsum_jax.evaluation.results import (
     Setting,
 )
 from extsum_jax.evaluation.tables import csv_table, markdown_table
-from extsum_jax.storage import Location, absolute
+from extsum_jax.saved.models import MANIFEST
+from extsum_jax.system.storage import Location, absolute
 
 _SHOWN = ("rouge1", "rouge2", "rougeLsum")
 # setting -> system -> that system's row from each run

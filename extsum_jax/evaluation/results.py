@@ -13,7 +13,7 @@ from etils import epath
 from extsum_jax.evaluation.statistics import mean_interval
 from extsum_jax.evaluation.tables import markdown_table
 from extsum_jax.rouge.scoring import METRICS
-from extsum_jax.storage import write_whole
+from extsum_jax.system.storage import write_whole
 
 FORMAT = 1
 RESULTS_FILE = "results.json"

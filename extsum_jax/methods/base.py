@@ -11,7 +11,7 @@ from ml_collections import ConfigDict
 
 from extsum_jax.batching.layout import Batch, Example, Layout, Record
 from extsum_jax.document import Document
-from extsum_jax.models.blueprint import Blueprint
+from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.selection.prediction import Prediction
 
 # Runs the network on each batch without dropout, and returns its outputs as NumPy arrays.

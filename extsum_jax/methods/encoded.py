@@ -7,12 +7,12 @@ from typing import Any
 from extsum_jax.batching.layout import Batch, Example, Layout
 from extsum_jax.batching.packing import pack
 from extsum_jax.config import require_choice
+from extsum_jax.encoder.architecture import EncoderSpec
+from extsum_jax.encoder.attention import KERNELS
+from extsum_jax.encoder.network import BACKENDS
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
-from extsum_jax.models.architecture import EncoderSpec
-from extsum_jax.models.attention import KERNELS
-from extsum_jax.models.blueprint import Blueprint
-from extsum_jax.models.encoder import BACKENDS
+from extsum_jax.methods.blueprint import Blueprint
 
 
 def encoder_spec(blueprint: Blueprint, dtype: Any) -> EncoderSpec:

@@ -4,9 +4,9 @@ from ml_collections import ConfigDict
 
 from extsum_jax.config import base_config, require_choice
 from extsum_jax.methods.base import Method
-from extsum_jax.methods.bertsum import Bertsum
-from extsum_jax.methods.chunksumm import ChunkSumm
-from extsum_jax.methods.coverage import Coverage
+from extsum_jax.methods.bertsum.method import Bertsum
+from extsum_jax.methods.chunksumm.method import ChunkSumm
+from extsum_jax.methods.coverage.method import Coverage
 
 METHODS: dict[str, type[Method]] = {
     "bertsum": Bertsum,

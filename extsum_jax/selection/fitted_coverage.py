@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extsum_jax.batching.priors import count_priors, look_up
 from extsum_jax.document import Document
 from extsum_jax.rouge.ngrams import Ngrams
+from extsum_jax.rouge.priors import count_priors, look_up
 from extsum_jax.selection.coverage import CoverageChooser, Forecast
 from extsum_jax.selection.prediction import Chooser
 

@@ -15,8 +15,7 @@ from ml_collections import ConfigDict
 from tqdm import tqdm
 
 from extsum_jax.batching.layout import Record
-from extsum_jax.checkpoints import TABLES
-from extsum_jax.config import cache_dir, flatten, source_code
+from extsum_jax.config import flatten
 from extsum_jax.corpora.splits import TrainingSplit
 from extsum_jax.datasets.prepared import (
     FILES,
@@ -25,13 +24,15 @@ from extsum_jax.datasets.prepared import (
     unwritten_files,
     write_files,
 )
-from extsum_jax.datasets.quiet import tf
 from extsum_jax.document import in_groups
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
 from extsum_jax.methods.registry import METHODS
-from extsum_jax.parallel import spread
-from extsum_jax.storage import Tensors, absolute, read_tensors, tensor_bytes, write_tensors
+from extsum_jax.saved.models import TABLES
+from extsum_jax.system.cache import cache_dir, source_code
+from extsum_jax.system.storage import Tensors, absolute, read_tensors, tensor_bytes, write_tensors
+from extsum_jax.system.tensorflow import tf
+from extsum_jax.system.workers import spread
 
 logger = logging.getLogger(__name__)
 _POLL_SECONDS = 1

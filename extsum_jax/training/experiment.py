@@ -14,31 +14,31 @@ from etils import epath
 from jax.experimental.multihost_utils import sync_global_devices
 from ml_collections import ConfigDict
 
-from extsum_jax import checkpoints as disk
 from extsum_jax.batching.layout import Layout
 from extsum_jax.corpora.configured import config_splits, data_fingerprint
 from extsum_jax.corpora.splits import Splits
 from extsum_jax.datasets.pipeline import step_examples, steps_per_epoch
-from extsum_jax.devices import (
+from extsum_jax.errors import InputError
+from extsum_jax.evaluation.comparison import TestSet, compare
+from extsum_jax.evaluation.plots import plot_losses
+from extsum_jax.evaluation.results import Evaluation
+from extsum_jax.methods.base import Method
+from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.methods.registry import METHODS
+from extsum_jax.saved import models as disk
+from extsum_jax.saved.checkpoints import Checkpoints
+from extsum_jax.selection.budget import Budget
+from extsum_jax.selection.fitted_coverage import fit_coverage
+from extsum_jax.summarizing.predictor import Predictor
+from extsum_jax.system.devices import (
     data_mesh,
     fastest_precision,
     replicate,
     require_platform,
     reuse_freed_memory,
 )
-from extsum_jax.errors import InputError
-from extsum_jax.evaluation.comparison import TestSet, compare
-from extsum_jax.evaluation.plots import plot_losses
-from extsum_jax.evaluation.results import Evaluation
-from extsum_jax.methods.base import Method
-from extsum_jax.methods.programs import use_compilation_cache
-from extsum_jax.methods.registry import METHODS
-from extsum_jax.models.blueprint import Blueprint
-from extsum_jax.run_checkpoints import Checkpoints
-from extsum_jax.selection.budget import Budget
-from extsum_jax.selection.fitted_coverage import fit_coverage
-from extsum_jax.storage import Location, write_tensors
-from extsum_jax.trained import Predictor
+from extsum_jax.system.programs import use_compilation_cache
+from extsum_jax.system.storage import Location, write_tensors
 from extsum_jax.training.data import prepare_shard, prepare_together, prepared_folder
 from extsum_jax.training.feed import WARM_UP_STEPS, packed_ahead, training_layout
 from extsum_jax.training.loop import run_steps

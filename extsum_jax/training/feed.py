@@ -9,8 +9,8 @@ import numpy as np
 from jax.experimental.multihost_utils import process_allgather
 
 from extsum_jax.batching.layout import Batch, Example, Layout
+from extsum_jax.encoder.architecture import Architecture
 from extsum_jax.methods.base import Method
-from extsum_jax.models.architecture import Architecture
 
 Step = tuple[list[Example], list[Batch]]
 WARM_UP_STEPS = 20  # later steps keep to the shapes of these

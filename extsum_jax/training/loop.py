@@ -13,7 +13,7 @@ from jax.experimental.multihost_utils import process_allgather
 
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
-from extsum_jax.run_checkpoints import Checkpoints
+from extsum_jax.saved.checkpoints import Checkpoints
 from extsum_jax.training.feed import Step
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.preemption import Preempted

@@ -10,7 +10,7 @@ from tensorboardX import SummaryWriter
 from tqdm import tqdm
 
 from extsum_jax.evaluation.history import METRICS_FILE, read_history
-from extsum_jax.storage import write_whole
+from extsum_jax.system.storage import write_whole
 
 logger = logging.getLogger(__name__)
 _QUIET_SECONDS = 30  # between progress lines where there is no terminal for a bar

@@ -5,8 +5,8 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
-from extsum_jax.devices import data_mesh, fully_sharded, put, replicated
 from extsum_jax.methods.base import Method
+from extsum_jax.system.devices import data_mesh, fully_sharded, put, replicated
 from extsum_jax.training.step import (
     Params,
     TrainState,

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 from ml_collections import ConfigDict
 
-from extsum_jax.checkpoints import load_model
 from extsum_jax.config import (
     CORPUS_KEYS,
     PRECISIONS,
@@ -19,7 +18,8 @@ from extsum_jax.config import (
     require_choice,
 )
 from extsum_jax.errors import InputError
-from extsum_jax.storage import Location, absolute
+from extsum_jax.saved.models import load_model
+from extsum_jax.system.storage import Location, absolute
 from extsum_jax.training.step import OPTIMIZERS
 
 # A config, its name or its file. None stands for the config of the model named by `init`.

@@ -11,14 +11,14 @@ from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from extsum_jax.batching.layout import Batch
-from extsum_jax.checkpoints import load_model
 from extsum_jax.config import override
 from extsum_jax.corpora.splits import TrainingSplit
+from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
+from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS
-from extsum_jax.models.blueprint import Blueprint
-from extsum_jax.models.pretrained import Pretrained
+from extsum_jax.saved.models import load_model
 from extsum_jax.training.data import fitted_tables
 from extsum_jax.training.step import Params
 

@@ -11,7 +11,7 @@ import optax
 from jax.sharding import Mesh
 
 from extsum_jax.batching.layout import Batch
-from extsum_jax.devices import quick_compiling, replicated, shard_rows
+from extsum_jax.system.devices import quick_compiling, replicated, shard_rows
 
 Params = dict[str, Any]
 # (params, batch, dropout seed) -> the sum of the losses of the batch's examples

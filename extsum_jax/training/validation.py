@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import jax
 import numpy as np
 
-from extsum_jax.devices import data_mesh, replicated
 from extsum_jax.document import Document, in_groups
-from extsum_jax.methods.runner import Runner, prediction_layout
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.selection.budget import Budget
-from extsum_jax.trained import Predictor
+from extsum_jax.summarizing.predictor import Predictor
+from extsum_jax.summarizing.runner import Runner, prediction_layout
+from extsum_jax.system.devices import data_mesh, replicated
 from extsum_jax.training.step import Params
 
 

@@ -13,7 +13,13 @@ import jax
 from etils import epath
 from ml_collections import ConfigDict
 
-from extsum_jax.checkpoints import (
+from extsum_jax.config import flatten, is_incidental, override
+from extsum_jax.errors import InputError
+from extsum_jax.evaluation.history import METRICS_FILE
+from extsum_jax.evaluation.results import EVALUATIONS
+from extsum_jax.methods.base import Method
+from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.saved.models import (
     CHECKPOINTS,
     FITTED_COVERAGE,
     MANIFEST,
@@ -23,13 +29,7 @@ from extsum_jax.checkpoints import (
     read_blueprint,
     read_manifest,
 )
-from extsum_jax.config import flatten, is_incidental, override
-from extsum_jax.errors import InputError
-from extsum_jax.evaluation.history import METRICS_FILE
-from extsum_jax.evaluation.results import EVALUATIONS
-from extsum_jax.methods.base import Method
-from extsum_jax.models.blueprint import Blueprint
-from extsum_jax.storage import Location, absolute, is_remote, write_whole
+from extsum_jax.system.storage import Location, absolute, is_remote, write_whole
 from extsum_jax.training.start import FROM_SOURCE
 
 _NOT_TO_OVERWRITE = (CHECKPOINTS, METRICS_FILE, TOKENIZER, TABLES, FITTED_COVERAGE, "loss.png")

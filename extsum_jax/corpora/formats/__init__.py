@@ -1,0 +1,1 @@
+"""The containers that corpora come in: JSON, tables, paired files and TFDS."""

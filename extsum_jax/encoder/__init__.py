@@ -1,0 +1,1 @@
+"""The packed BERT encoder, its pretrained weights and the FlaxBertModel wrapper."""

@@ -1,0 +1,1 @@
+"""BERTSUM: one score for each sentence's [CLS]."""

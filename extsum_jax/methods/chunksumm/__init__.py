@@ -1,0 +1,1 @@
+"""ChunkSumm: convolutions over the token states of disjoint blocks."""

@@ -1,0 +1,177 @@
+"""Coverage: forecast what the reference will say, then choose the sentences that say most of it."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from extsum_jax.batching.layout import Batch, Example, Layout
+from extsum_jax.document import Document
+from extsum_jax.encoder.network import Encoder
+from extsum_jax.errors import InputError
+from extsum_jax.methods.base import Forward, Method, sigmoid
+from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.methods.coverage.familiarity import STYLE_SAMPLE, sample_styles, unfamiliarity
+from extsum_jax.methods.coverage.features import document_features
+from extsum_jax.methods.coverage.head import CoverageHead
+from extsum_jax.methods.coverage.network import CoverageNetwork, coverage_loss
+from extsum_jax.methods.coverage.rows import Place, pack_documents
+from extsum_jax.methods.coverage.word_tokens import TOKEN_ARRAYS, pack_tokens, word_tokens
+from extsum_jax.methods.encoded import encoder_spec
+from extsum_jax.rouge.ngrams import Ngrams
+from extsum_jax.rouge.oracle import sentence_labels
+from extsum_jax.rouge.priors import count_priors, look_up
+from extsum_jax.selection.coverage import CoverageChooser, Forecast
+from extsum_jax.selection.prediction import Prediction
+
+# The priors of more documents than this would not fit the tables' 16-bit counts, or memory.
+_MOST_COUNTED = 30_000
+# One training document in so many is read with every word unknown, as in another language.
+_FOREIGN_EVERY = 24
+
+
+class Coverage(Method):
+    chooses_by_coverage = True
+
+    @staticmethod
+    def configure(config: ConfigDict) -> None:
+        config.encoder.name = ""  # name one to add its token states to the head's words
+        config.examples.max_tokens = 256  # per encoder block
+        config.examples.priors = (30_000, 220_000)  # unigrams and bigrams kept in the tables
+        config.labels.extracts = 3  # oracle extracts averaged into each sentence's label
+        config.head.width = 32
+        config.head.sentence_width = 64
+        config.head.rounds = 2
+        config.head.dropout = 0.15
+        config.train.optimizer = "muon"
+        config.train.epochs = 2
+        config.train.batch_size = 4
+        config.train.learning_rate = 4e-3
+        config.train.weight_decay = 0.05
+        config.train.validations = 2
+        config.selection.strategy = "coverage"
+        config.selection.bigram_weight = 1.0  # of ROUGE-2 against ROUGE-1 in what is maximized
+        # (a, b): on unfamiliar kinds of text, expect a reference of a * words ** b. (0, 0) is off.
+        config.selection.length_law = (0.0, 0.0)
+        config.runtime.tokens_per_device = 16_384
+
+    def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
+        super().__init__(blueprint, dtype)
+        settings, encoder = self.config.head, None
+        if min(settings.width, settings.sentence_width, settings.rounds) < 1:
+            raise InputError("head.width, head.sentence_width and head.rounds must be at least 1")
+        if len(law := self.config.selection.length_law) != 2 or min(law) < 0:
+            raise InputError("selection.length_law must be two numbers, a scale and a power")
+        if blueprint.architecture:
+            if not 8 <= self.config.examples.max_tokens <= blueprint.architecture.positions:
+                limit = blueprint.architecture.positions
+                raise InputError(f"examples.max_tokens must be from 8 to {limit}")
+            encoder = Encoder(encoder_spec(blueprint, dtype))
+        self.network = CoverageNetwork(CoverageHead(**settings), encoder)
+
+    @staticmethod
+    def fit_tables(config: ConfigDict, documents: Iterable[Document]) -> dict[str, np.ndarray]:
+        if len(config.examples.priors) != 2 or min(config.examples.priors) < 0:
+            raise InputError("examples.priors must be two counts, of unigrams and of bigrams")
+        stream = islice(documents, _MOST_COUNTED)
+        sample = list(islice(stream, STYLE_SAMPLE))
+        return sample_styles(sample) | count_priors(chain(sample, stream), config.examples.priors)
+
+    @staticmethod
+    def inherit_tables(
+        config: ConfigDict, tables: dict[str, np.ndarray], documents: Iterable[Document]
+    ) -> dict[str, np.ndarray]:
+        """The weights depend on the old priors, but the new corpus is what will be familiar."""
+        return tables | sample_styles(list(islice(documents, STYLE_SAMPLE)))
+
+    def training_examples(self, documents: Sequence[Document]) -> list[list[Example]]:
+        """One example for each reference."""
+        labelled = []
+        for document in documents:
+            ngrams = Ngrams(document)
+            # The id differs between the copies of a repeated document, so they are read variously.
+            draw = zlib.crc32(f"{document.id} {document.source[:200]}".encode(errors="replace"))
+            priors = look_up(self.blueprint.tables, ngrams, training_on=document)
+            if draw // 2 % _FOREIGN_EVERY == 0:
+                priors = [0 * sums for sums in priors]
+            seen = _without_sections(document) if draw % 2 else document
+            inputs = self._inputs(seen, ngrams, priors)
+            inputs["sentence_label"] = sentence_labels(
+                document, extracts=self.config.labels.extracts
+            )
+            labelled.append([inputs | _targets(ngrams, text) for text in document.references])
+        return labelled
+
+    def token_count(self, example: Example) -> int:
+        return len(example["word_unigram"])
+
+    def batches(self, examples: Sequence[Example], layout: Layout) -> list[Batch]:
+        return [batch for batch, _ in self._pack(examples, layout)]
+
+    def loss(self, outputs: Any, batch: Batch) -> jax.Array:
+        return coverage_loss(outputs, batch)
+
+    def predict(
+        self, documents: Sequence[Document], forward: Forward, layout: Layout
+    ) -> list[Prediction]:
+        ngrams = [Ngrams(document) for document in documents]
+        examples = [
+            self._inputs(document, own, look_up(self.blueprint.tables, own)) | self._fallback(own)
+            for document, own in zip(documents, ngrams, strict=True)
+        ]
+        packed = self._pack(examples, layout)
+        predictions = {}
+        for (_, places), outputs in zip(packed, forward(batch for batch, _ in packed), strict=True):
+            for index, row, slots in places:
+                forecast = Forecast(
+                    outputs.unigrams[row, slots["unigram"]],
+                    outputs.bigrams[row, slots["bigram"]],
+                    np.expm1(outputs.log_length[row, slots["document"]]).item(),
+                )
+                weight = self.config.selection.bigram_weight
+                predictions[index] = Prediction(
+                    sigmoid(outputs.sentences[row, slots["sentence"]]),
+                    choose=CoverageChooser.of(documents[index], ngrams[index], forecast, weight),
+                )
+        return [predictions[index] for index in range(len(documents))]
+
+    def _inputs(self, document: Document, ngrams: Ngrams, priors: list[np.ndarray]) -> Example:
+        counted = len(self.blueprint.tables["counted"])
+        inputs = document_features(document, ngrams, priors, counted)
+        if vocabulary := self.blueprint.vocabulary:
+            inputs |= word_tokens(document, ngrams, vocabulary, self.config.examples.max_tokens)
+        return inputs
+
+    def _fallback(self, ngrams: Ngrams) -> Example:
+        """How far to move the forecast's length, and to what logarithm: [1, 2]."""
+        scale, power = self.config.selection.length_law
+        weight = unfamiliarity(self.blueprint.tables, ngrams) if scale else 0
+        log_length = np.log1p(scale * len(ngrams.unigram) ** power)
+        return {"document_fallback": np.array([[weight, log_length]], np.float32)}
+
+    def _pack(self, examples: Sequence[Example], layout: Layout) -> list[tuple[Batch, list[Place]]]:
+        words = [{k: v for k, v in each.items() if k not in TOKEN_ARRAYS} for each in examples]
+        packed = pack_documents(words, layout)
+        if self.blueprint.vocabulary:
+            length, share = self.config.examples.max_tokens, self.config.encoder.backend == "packed"
+            for batch, places in packed:
+                batch |= pack_tokens(examples, places, layout.devices, length, share)
+        return packed
+
+
+def _targets(ngrams: Ngrams, reference: Sequence[str]) -> Example:
+    unigrams, bigrams, length = ngrams.counts_in(reference)
+    return {
+        "unigram_count": np.minimum(unigrams, 255).astype(np.uint8),
+        "bigram_count": np.minimum(bigrams, 255).astype(np.uint8),
+        "document_length": np.array([length], np.float32),
+    }
+
+
+def _without_sections(document: Document) -> Document:
+    return replace(document, sentences=tuple(s._replace(section=None) for s in document.sentences))

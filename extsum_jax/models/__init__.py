@@ -1,1 +1,0 @@
-"""The encoder, its pretrained weights, and the heads with their losses."""

@@ -1,0 +1,1 @@
+"""The one prediction path, shared by validation, `evaluate` and `summarize`."""

@@ -1,0 +1,30 @@
+"""A model's name becomes a Summarizer."""
+
+import os
+
+from extsum_jax.config import DEFAULT_ENCODER, PRECISIONS, require_choice
+from extsum_jax.selection.baselines import BASELINES
+from extsum_jax.summarizing.summarizer import Summarizer
+
+DEFAULT_MODEL = "general"
+
+
+def load(model: str | os.PathLike[str] = DEFAULT_MODEL, precision: str = "float32") -> Summarizer:
+    """A bundled model, run, checkpoint, exported folder, hub id, baseline or `kmeans[:ENCODER]`.
+
+    `precision` is that of an encoder's matrix products.
+    """
+    require_choice("precision", precision, PRECISIONS)
+    if isinstance(model, str) and model in BASELINES:
+        return Summarizer(model, lambda documents: list(map(BASELINES[model], documents)))
+    # JAX is imported only from here on, so that baselines and argument errors are instant.
+    from extsum_jax.saved.models import load_model
+    from extsum_jax.summarizing.kmeans import KMeans
+    from extsum_jax.summarizing.predictor import saved_summarizer
+    from extsum_jax.system.programs import use_compilation_cache
+
+    use_compilation_cache()
+    if isinstance(model, str) and model.partition(":")[0] == "kmeans":
+        predict = KMeans(model.partition(":")[2] or DEFAULT_ENCODER, precision)
+        return Summarizer("kmeans", predict, vocabulary=predict.vocabulary)
+    return saved_summarizer(load_model(model), precision)
