@@ -1,5 +1,6 @@
 """A text split into sentences, with whatever a corpus knows about it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, TypeVar
@@ -16,6 +17,35 @@ class Sentence(NamedTuple):
     end: int
     section: str | None = None
     page: int | None = None
+    speaker: str | None = None
+    time: str | None = None  # "00:04:39" into a recording, or a message's date and time
+
+    @property
+    def attribution(self) -> str:
+        """What to show before the sentence, unless it opens with its speaker's tag already."""
+        tag = rf"[\W\d]*{re.escape(self.speaker or '')}(?: \([^()]*\))? ?[:：]"
+        if self.speaker and re.match(tag, self.text):
+            return ""
+        return attribution(self.speaker, self.time)
+
+    @property
+    def line(self) -> str:
+        """The sentence as text output shows it."""
+        return " ".join((self.attribution + self.text).split())
+
+
+def attribution(speaker: str | None, time: str | None) -> str:
+    """Who spoke and when, as "[00:04:39] Ana: ", or as much of that as is known."""
+    return (f"[{time}] " if time else "") + (f"{speaker}: " if speaker else "")
+
+
+class Heading(NamedTuple):
+    """`source[start:end]` is the heading as written. A lower level is nearer the top."""
+
+    title: str
+    level: int
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -27,6 +57,8 @@ class Document:
     sentences: tuple[Sentence, ...]
     references: tuple[tuple[str, ...], ...] = ()  # each human summary, as sentences
     labels: tuple[float, ...] | None = None  # the corpus's own, one per sentence, in [0, 1]
+    headings: tuple[Heading, ...] = ()
+    title: str | None = None
 
     @classmethod
     def from_sentences(

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from importlib.resources import files
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from uuid import uuid4
 
-from extsum_jax.readers.sections import headings_of
-from extsum_jax.summary import Passage, ScoredSentence, Summary
+from extsum_jax.document import Document, Sentence
 
 _DEEPEST_SHADE = 0.55
 _PAGE = """<!doctype html>
@@ -36,6 +35,28 @@ body {{ margin: 2.5rem 1.2rem; }}
 """
 
 
+class Span(Protocol):
+    """A sentence or a passage: `source[start:end]`."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+class Summary(Protocol):
+    """What the page needs of `extsum_jax.Summary`, which imports it to show itself in notebooks."""
+
+    @property
+    def document(self) -> Document: ...
+    @property
+    def indices(self) -> Sequence[int]: ...
+    @property
+    def scores(self) -> Sequence[float]: ...
+    @property
+    def passages(self) -> Sequence[Span] | None: ...
+
+
 class _Element(NamedTuple):
     """Markup to put around `source[start:end]`."""
 
@@ -49,10 +70,11 @@ def render_page(summaries: Sequence[Summary]) -> str:
     """One self-contained page. With several summaries it has an index, and documents fold."""
     alone = len(summaries) == 1
     parts = [_article(summary, f"d{i}", unfolded=alone) for i, summary in enumerate(summaries)]
+    names = [summary.document.title or summary.document.id for summary in summaries]
     if not alone:
-        links = (f'<li><a href="#d{i}">{_text(s.id)}</a></li>' for i, s in enumerate(summaries))
+        links = (f'<li><a href="#d{i}">{_text(name)}</a></li>' for i, name in enumerate(names))
         parts.insert(0, f'<nav class="extsum-index"><ol>{"".join(links)}</ol></nav>')
-    title = f"Summary of {summaries[0].id}" if alone else f"{len(summaries)} summaries"
+    title = f"Summary of {names[0]}" if alone else f"{len(summaries)} summaries"
     return _PAGE.format(title=_text(title), style=_style(), body="\n".join(parts))
 
 
@@ -71,19 +93,18 @@ def _text(text: str) -> str:
 
 
 def _article(summary: Summary, anchor: str, unfolded: bool) -> str:
-    picks = summary.sentences if summary.passages is None else summary.passages
-    title = _title(summary)
-    items = "\n".join(
-        f'<li dir="auto"><a href="#{anchor}-{pick.start}">{_text(pick.text)}</a>'
-        f"{_place(pick, title)}</li>"
-        for pick in picks
-    )
+    document = summary.document
+    chosen = [document.sentences[index] for index in summary.indices]
+    picks: Sequence[Span] = chosen if summary.passages is None else summary.passages
+    top_heading = _top_heading(document)
+    items = "\n".join(_item(document.source, pick, anchor, top_heading) for pick in picks)
     relation = "of" if summary.passages is None else "passages from"
     count = f"{len(picks):,} {relation} {len(summary.scores):,} sentences"
+    note = f"{_text(document.id)}: {count}" if document.title else count
     # The *_ignore classes keep a notebook from reading "$5 or $6" as a formula.
     return f"""<article class="extsum tex2jax_ignore mathjax_ignore" id="{anchor}">
-<h1>{_text(summary.id)}</h1>
-<p class="note">{count}</p>
+<h1>{_text(document.title or document.id)}</h1>
+<p class="note">{note}</p>
 <ol>
 {items}
 </ol>
@@ -96,41 +117,43 @@ Grey text was not a candidate.</p>
 </article>"""
 
 
-def _title(summary: Summary) -> str | None:
+def _top_heading(document: Document) -> str | None:
     """The heading that the whole document stands under, which therefore locates nothing."""
-    headings = headings_of(summary.document)
-    if headings and headings[0].start == 0:
-        first, *others = headings
+    if document.headings and document.headings[0].start == 0:
+        first, *others = document.headings
         return first.title if all(first.level < other.level for other in others) else None
     return None
 
 
-def _place(pick: ScoredSentence | Passage, title: str | None) -> str:
-    if isinstance(pick, Passage):
-        return ""
-    section = None if pick.section == title else pick.section
-    place = ", ".join(filter(None, [section, f"p.\xa0{pick.page}" if pick.page else None]))
-    return f' <span class="note">{_text(place)}</span>' if place else ""
+def _item(source: str, pick: Span, anchor: str, top_heading: str | None) -> str:
+    parts = [f'<a href="#{anchor}-{pick.start}">{_text(source[pick.start : pick.end])}</a>']
+    if isinstance(pick, Sentence):
+        if pick.attribution:
+            parts.insert(0, f'<span class="speaker">{_text(pick.attribution)}</span>')
+        section = None if pick.section == top_heading else pick.section
+        if place := ", ".join(filter(None, [section, f"p.\xa0{pick.page}" if pick.page else None])):
+            parts.append(f' <span class="note">{_text(place)}</span>')
+    return f'<li dir="auto">{"".join(parts)}</li>'
 
 
-def _marked_source(
-    summary: Summary, picks: Sequence[ScoredSentence | Passage], anchor: str
-) -> Iterator[str]:
+def _marked_source(summary: Summary, picks: Sequence[Span], anchor: str) -> Iterator[str]:
     """A passage may cross sentences, so the source is cut wherever any element starts or ends."""
     source = summary.document.source
     shaded = [
         _Element(
             sentence.start,
             sentence.end,
-            f'<span class="sentence" title="score {sentence.score:.3g}" '
+            f'<span class="sentence" title="score {score:.3g}" '
             f'style="background:rgba(var(--shade),{shade:.2f})">',
             "</span>",
         )
-        for sentence, shade in zip(summary.all_sentences, _shades(summary.scores), strict=True)
+        for sentence, score, shade in zip(
+            summary.document.sentences, summary.scores, _shades(summary.scores), strict=True
+        )
     ]
     headings = [
         _Element(heading.start, heading.end, '<span class="heading">', "</span>")
-        for heading in headings_of(summary.document)
+        for heading in summary.document.headings
     ]
     marks = [_Element(pick.start, pick.end, "<mark>", "</mark>") for pick in picks]
     layers = [sorted(marks), sorted(shaded + headings)]  # the inner one first

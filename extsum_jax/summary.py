@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from extsum_jax.document import Document
+from extsum_jax.page import render_fragment
 
 
 class ScoredSentence(NamedTuple):
@@ -16,6 +17,8 @@ class ScoredSentence(NamedTuple):
     end: int
     section: str | None
     page: int | None
+    speaker: str | None
+    time: str | None
 
 
 class Passage(NamedTuple):
@@ -48,13 +51,16 @@ class Summary:
 
     @property
     def text(self) -> str:
-        """One sentence, or passage, per line."""
+        """One sentence, or passage, per line. `str(summary)` adds speakers and times."""
         picks = self.sentences if self.passages is None else self.passages
         return "\n".join(" ".join(pick.text.split()) for pick in picks)
 
     def to_dict(self, scores: bool = False) -> dict[str, Any]:
         """The JSON form; `scores` adds the source and every sentence's score."""
-        record: dict[str, Any] = {"id": self.id, "sentences": _known_fields(self.sentences)}
+        record: dict[str, Any] = {"id": self.id}
+        if self.document.title:
+            record["title"] = self.document.title
+        record["sentences"] = _known_fields(self.sentences)
         if self.passages is not None:
             record["passages"] = [passage._asdict() for passage in self.passages]
         if scores:
@@ -62,15 +68,15 @@ class Summary:
         return record
 
     def _scored(self, index: int) -> ScoredSentence:
-        text, start, end, section, page = self.document.sentences[index]
-        return ScoredSentence(index, text, self.scores[index], start, end, section, page)
+        fields = self.document.sentences[index]._asdict()
+        return ScoredSentence(index=index, score=self.scores[index], **fields)
 
     def __str__(self) -> str:
-        return self.text
+        if self.passages is not None:
+            return self.text
+        return "\n".join(self.document.sentences[index].line for index in self.indices)
 
     def _repr_html_(self) -> str:
-        from extsum_jax.page import render_fragment  # which imports this module
-
         return render_fragment(self)
 
     def __repr__(self) -> str:

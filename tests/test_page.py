@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from extsum_jax.document import Document, Sentence
 from extsum_jax.page import render_page
+from extsum_jax.readers.blocks import Block, assemble
 from extsum_jax.readers.markdown import markdown_document
 from extsum_jax.readers.text import text_document
 from extsum_jax.summary import Passage, Summary
@@ -84,3 +85,23 @@ def test_a_pick_is_placed_by_its_section_but_not_by_the_title():
     page = render_page([Summary(document, (0, 1), (1.0, 0.5))])
     assert "It rose.</a></li>" in page
     assert 'It fell.</a> <span class="note">Ebb</span>' in page
+
+
+def test_a_title_speakers_and_times_show_in_every_output():
+    blocks = [
+        Block("It works. Ship it.", speaker="<Ana>", times=((0, "00:00:01"), (10, "00:00:09"))),
+        Block("Agreed.", speaker="Bo"),
+    ]
+    summary = Summary(assemble("call", blocks, "Launch <call>"), (1, 2), (0.1, 0.9, 0.5))
+    assert summary.document.source == "[00:00:01] <Ana>: It works. Ship it.\n\nBo: Agreed."
+    assert summary.text == "Ship it.\nAgreed."
+    assert str(summary) == "[00:00:09] <Ana>: Ship it.\nBo: Agreed."
+    record = summary.to_dict()
+    assert record["title"] == "Launch <call>"
+    assert [(each["speaker"], each.get("time")) for each in record["sentences"]] == [
+        ("<Ana>", "00:00:09"),
+        ("Bo", None),
+    ]
+    page = BeautifulSoup(render_page([summary]), "html.parser")
+    assert page.h1.text == "Launch <call>"
+    assert [item.text for item in page.select("li")] == str(summary).split("\n")

@@ -89,15 +89,15 @@ def _print(summaries: Iterable[Summary], format: str, scores: bool, several: boo
         if format == "json":
             print(json.dumps(summary.to_dict(scores)))
             continue
-        text = _scored_lines(summary) if scores else summary.text
+        text = _scored_lines(summary) if scores else str(summary)
         print(_without_controls(f"==> {summary.id} <==\n{text}\n" if several else text))
 
 
 def _scored_lines(summary: Summary) -> str:
     chosen = set(summary.indices)
     return "\n".join(
-        f"{'*' if each.index in chosen else ' '} {each.score:.3f} {' '.join(each.text.split())}"
-        for each in summary.all_sentences
+        f"{'*' if index in chosen else ' '} {summary.scores[index]:.3f} {sentence.line}"
+        for index, sentence in enumerate(summary.document.sentences)
     )
 
 

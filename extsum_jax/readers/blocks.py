@@ -1,15 +1,16 @@
 """Every markup reader yields Blocks; here they become a Document."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
-from extsum_jax.document import Document, Sentence
+from extsum_jax.document import Document, Heading, Sentence, attribution
 from extsum_jax.readers.lines import paragraphs, unwrap
-from extsum_jax.readers.sections import Heading, OutlinedDocument
 from extsum_jax.readers.sentences import split_run
 
 Kind = Literal["heading", "paragraph", "item", "aside"]
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,19 @@ class Block:
     kind: Kind = "paragraph"
     level: int = 0  # of a heading
     pages: tuple[tuple[int, int], ...] = ()  # (offset in `text`, number of the page begun there)
+    speaker: str | None = None
+    times: tuple[tuple[int, str], ...] = ()  # (offset in `text`, time of the words begun there)
 
     def page_at(self, offset: int) -> int | None:
-        return next((page for start, page in reversed(self.pages) if start <= offset), None)
+        return _latest(self.pages, offset)
+
+    def time_at(self, offset: int) -> str | None:
+        return _latest(self.times, offset)
+
+
+def _latest(marks: tuple[tuple[int, Value], ...], offset: int) -> Value | None:
+    count = bisect_right(marks, offset, key=lambda mark: mark[0])
+    return marks[count - 1][1] if count else None
 
 
 def text_blocks(text: str, kind: Kind) -> Iterator[Block]:
@@ -32,19 +43,25 @@ def text_blocks(text: str, kind: Kind) -> Iterator[Block]:
             yield Block(" ".join(text[start:end].split()), kind)
 
 
-def assemble(id: str, blocks: Iterable[Block]) -> Document:
-    """A document whose source is the blocks' text, with a blank line between them."""
+def assemble(id: str, blocks: Iterable[Block], title: str | None = None) -> Document:
+    """A document whose source is the blocks' text, with a blank line between them.
+
+    A block's speaker and time stand before it in the source, outside its sentences.
+    """
     texts, sentences, headings = [], [], []
     offset, section = 0, None
     for block in blocks:
+        label = attribution(block.speaker, block.time_at(0))
+        offset += len(label)
         if block.kind == "heading":
             section = block.text
             headings.append(Heading(section, block.level, offset, offset + len(section)))
         elif block.kind != "aside":
-            sentences += [
-                Sentence(block.text[a:b], offset + a, offset + b, section, block.page_at(a))
-                for a, b in split_run(block.text, 0, len(block.text))
-            ]
-        texts.append(block.text)
+            for start, end in split_run(block.text, 0, len(block.text)):
+                place = (section, block.page_at(start), block.speaker, block.time_at(start))
+                span = (offset + start, offset + end)
+                sentences.append(Sentence(block.text[start:end], *span, *place))
+        texts.append(label + block.text)
         offset += len(block.text) + 2
-    return OutlinedDocument(id, "\n\n".join(texts), tuple(sentences), headings=tuple(headings))
+    title = " ".join((title or "").split()) or None
+    return Document(id, "\n\n".join(texts), tuple(sentences), headings=tuple(headings), title=title)

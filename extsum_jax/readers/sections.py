@@ -2,8 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import regex
 
@@ -13,26 +11,6 @@ SECTION_NUMBER = regex.compile(
     r"(?:(?i:section|sec\.|chapter|part|appendix|§)\s*(?:\d+|[IVXLC]+|[A-Z])(?:\.\d+)*[.:]?"
     r"|(?:\d{1,3}|[A-Z](?=[.)]))(?:\.\d+)*[.):]?|[IVX]+[.)])\s+(?=\S)"
 )
-
-
-class Heading(NamedTuple):
-    """`source[start:end]` is the heading as written. A lower level is nearer the top."""
-
-    title: str
-    level: int
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class OutlinedDocument(Document):
-    """A document that was read with its headings, so it knows how its sections nest."""
-
-    headings: tuple[Heading, ...] = ()
-
-
-def headings_of(document: Document) -> tuple[Heading, ...]:
-    return document.headings if isinstance(document, OutlinedDocument) else ()
 
 
 def section_name(title: str) -> str:
@@ -56,7 +34,7 @@ def skip_sections(document: Document, names: Iterable[str]) -> Document:
         name = section_name(title)
         return name in unwanted or regex.sub(r"^[a-z] ", "", name) in unwanted
 
-    headings = headings_of(document)
+    headings = document.headings
     skipped, skipped_level = [False], None  # entry i is for the text after i headings
     for heading in headings:
         if skipped_level is None or heading.level <= skipped_level:

@@ -2,17 +2,11 @@
 
 import regex
 
-from extsum_jax.document import Document, Sentence
+from extsum_jax.document import Document, Heading, Sentence
 from extsum_jax.readers.body import REFERENCES, is_citation
 from extsum_jax.readers.limits import check_size
 from extsum_jax.readers.lines import ENDS_SENTENCE, Span, paragraphs, unwrap
-from extsum_jax.readers.sections import (
-    SECTION_NUMBER,
-    Heading,
-    OutlinedDocument,
-    numbering_depth,
-    section_name,
-)
+from extsum_jax.readers.sections import SECTION_NUMBER, numbering_depth, section_name
 from extsum_jax.readers.sentences import split_run
 
 _USUAL_SECTION = regex.compile(
@@ -43,7 +37,7 @@ def text_document(id: str, text: str) -> Document:
         elif not in_references:
             section = headings[-1].title if headings else None
             sentences += [Sentence(text[a:b], a, b, section) for a, b in split_run(text, *part)]
-    return OutlinedDocument(id, text, tuple(sentences), headings=tuple(headings))
+    return Document(id, text, tuple(sentences), headings=tuple(headings))
 
 
 def _parts(text: str) -> list[Heading | Span]:
