@@ -38,7 +38,7 @@ def decode_stream(name: str, stream: IO[bytes], charset: str | None = None) -> I
             # Left to choose among all encodings, a detector misreads short texts.
             found = chardet.detect(
                 block,
-                max_bytes=len(block),
+                max_bytes=2 * _BLOCK_BYTES,
                 include_encodings=[*_UNICODE, legacy],
                 no_match_encoding="utf-8",
                 compat_names=False,
