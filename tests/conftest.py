@@ -18,6 +18,11 @@ settings.load_profile("seeded")
 QUICKSTART = Path(__file__).parents[1] / "extsum_jax" / "resources" / "quickstart"
 
 
+def pytest_addoption(parser):
+    about = "fail the tests that cannot reach the Hugging Face hub, instead of skipping them"
+    parser.addoption("--require-hub", action="store_true", help=about)
+
+
 @pytest.fixture(scope="session")
 def quickstart():
     return QUICKSTART
@@ -111,8 +116,8 @@ def extsum(capsys):
 
 
 @pytest.fixture(scope="session")
-def pretrained():
-    """Opens an encoder from the hub, or skips the test where the hub is out of reach."""
+def pretrained(pytestconfig):
+    """Opens an encoder from the hub. If it cannot, the test skips, or with --require-hub fails."""
     from extsum_jax.encoder.pretrained import Pretrained
     from extsum_jax.errors import InputError
     from extsum_jax.system.hub import model_folder
@@ -121,7 +126,7 @@ def pretrained():
         try:
             model_folder(name, [], ["model.safetensors"] if weights else ["vocab.txt"])
         except InputError as error:
-            pytest.skip(str(error))
+            (pytest.fail if pytestconfig.getoption("require_hub") else pytest.skip)(str(error))
         return Pretrained(name, layers)
 
     return open_encoder

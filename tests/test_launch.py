@@ -41,7 +41,7 @@ STAND_INS = {
         case "$1 $2" in
           -c*) [ -z "$OLD_PYTHON" ] ;;
           "-m venv") fill-venv "$3" ;;
-          "-m pip") fill-venv "$7" ;;
+          "-m pip") fill-venv "${@: -1}" ;;
         esac""",
     "fill-venv": """
         mkdir -p "$1/bin" && cp "$PACKAGES"/* "$1/bin"
@@ -67,7 +67,7 @@ class Site:
         self.repository, self.workers = folder / "the repo", [folder / "workers" / n for n in "01"]
         self.hold, self._calls = folder / "hold", folder / "calls"  # trainers run while hold exists
         shutil.copytree(ROOT / "launch", self.repository / "launch")
-        for name in ("requirements.txt", "pyproject.toml", ".gitignore"):
+        for name in ("requirements.txt", "requirements.lock", "pyproject.toml", ".gitignore"):
             shutil.copy(ROOT / name, self.repository)
         for worker in self.workers:
             worker.mkdir(parents=True)
@@ -197,7 +197,7 @@ def test_a_tpu_from_creation_to_deletion(site):
     )
     assert "setup first" in site.run("tpu.sh", "run", *FLAGS, status=1, **TPU)
     site.run("tpu.sh", "setup", **TPU, OLD_PYTHON="1")
-    assert [call[-2] for call in site.calls("uv") if call[0] == "venv"] == ["3.11"] * 2
+    assert [call[-2] for call in site.calls("uv") if call[0] == "venv"] == [">=3.12,<3.15"] * 2
     for worker in site.workers:
         assert (worker / "extsum-jax" / "my config.py").read_text() == "not committed"
         assert not (worker / "extsum-jax" / "runs").exists()
