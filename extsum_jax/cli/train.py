@@ -14,6 +14,7 @@ EXAMPLES = """examples:
   extsum train --config quickstart --workdir runs/quickstart
   extsum train --config dialogsum_cpu --workdir runs/lr --config.train.learning_rate=1e-4
   extsum train --init general --train tickets.csv --workdir runs/tickets
+  extsum train --config bertsum_arxiv_linear --workdir gs://bucket/arxiv --dry-run
 
 Run the same command again to resume."""
 
@@ -24,10 +25,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--distributed", action="store_true", help="this is one host of a TPU slice or a cluster"
     )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="check everything, print the plan, write nothing"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     overrides = experiment_overrides(arguments)
+    if arguments.dry_run:
+        from extsum_jax.training.plan import dry_run
+
+        print(dry_run(arguments.config, arguments.workdir, overrides))
+        return
     sys.unraisablehook = _unless_late_write
     speaks = not arguments.distributed or _join_cluster() == 0
     if not speaks:

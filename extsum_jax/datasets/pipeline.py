@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 
 from extsum_jax.batching.layout import Example
-from extsum_jax.datasets.prepared import Prepared
+from extsum_jax.datasets.prepared import Prepared, on_disk
 from extsum_jax.system.tensorflow import tf, tfds
 
 _SHUFFLE_BYTES = 2 << 30
@@ -21,7 +21,7 @@ def step_examples(
     prepared: Prepared, batch_size: int, seed: int, first_step: int = 0
 ) -> Iterator[list[Example]]:
     """Endless. Examples are shuffled across documents, and an epoch's last step may be short."""
-    builder = tfds.builder_from_directory(prepared.folder)
+    builder = tfds.builder_from_directory(on_disk(prepared))
     buffer = max(1, min(prepared.examples, prepared.examples * _SHUFFLE_BYTES // prepared.bytes))
     first_epoch, done = divmod(first_step, steps_per_epoch(prepared, batch_size))
     options = tf.data.Options()

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from typing import Any
 from etils import epath
 
 from extsum_jax.batching.layout import Record
-from extsum_jax.system.storage import partial_path, tensor_bytes, write_whole
+from extsum_jax.system.cache import cache_dir
+from extsum_jax.system.storage import is_remote, partial_path, tensor_bytes, write_whole
 from extsum_jax.system.tensorflow import tf, tfds
 
 VERSION = "1.0.0"
@@ -44,9 +46,13 @@ def write_files(folder: epath.Path, files: Sequence[int], records: Iterable[Reco
     """Document n goes into file n % FILES. A file counts as written only once its receipt is."""
     folder.mkdir(parents=True, exist_ok=True)
     features = _features()
-    partial = {file: partial_path(folder) for file in files}
-    counts = {file: {"documents": 0, "examples": 0, "bytes": 0} for file in files}
+    counts = {file: Counter(documents=0, examples=0, bytes=0) for file in files}
     with ExitStack() as cleanup:
+        # TensorFlow is given only local files: its client for buckets is not the one we use.
+        drafts = folder
+        if is_remote(folder):
+            drafts = epath.Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        partial = {file: partial_path(drafts) for file in files}
         with ExitStack() as stack:
             writers = {}
             for file, path in partial.items():
@@ -56,15 +62,26 @@ def write_files(folder: epath.Path, files: Sequence[int], records: Iterable[Reco
                 name, blobs = id.encode(errors="replace"), list(map(tensor_bytes, examples))
                 record = features.serialize_example({"id": name, "examples": blobs})
                 writers[place % FILES].write(record)
-                for key, amount in (
-                    ("documents", 1),
-                    ("examples", len(blobs)),
-                    ("bytes", len(record)),
-                ):
-                    counts[place % FILES][key] += amount
+                counts[place % FILES].update(documents=1, examples=len(blobs), bytes=len(record))
         for file, path in partial.items():
-            path.replace(folder / f"{_NAME}-train.tfrecord-{file:05}-of-{FILES:05}")
+            final = folder / f"{_NAME}-train.tfrecord-{file:05}-of-{FILES:05}"
+            if is_remote(folder):
+                write_whole(final, path.read_bytes())
+            else:
+                path.replace(final)
             write_whole(_receipt(folder, file), json.dumps(counts[file]).encode())
+
+
+def on_disk(prepared: Prepared) -> epath.Path:
+    """The dataset's folder or, for one in a bucket, its copy in the cache."""
+    if not is_remote(prepared.folder):
+        return prepared.folder
+    copy = epath.Path(cache_dir() / "copies" / prepared.folder.name)
+    copy.mkdir(parents=True, exist_ok=True)
+    for path in prepared.folder.iterdir():
+        if not (path.name.startswith("receipt") or (copy / path.name).exists()):
+            write_whole(copy / path.name, path.read_bytes())
+    return copy
 
 
 def open_prepared(folder: epath.Path) -> Prepared | None:

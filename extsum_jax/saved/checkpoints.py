@@ -1,17 +1,21 @@
 """A run's orbax checkpoints: the latest, to resume from, and the best by validation ROUGE."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import filterfalse
 from typing import Any
 
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
 from etils import epath
+from jax.experimental.multihost_utils import sync_global_devices
 
 from extsum_jax.errors import InputError
 from extsum_jax.saved.models import CHECKPOINTS
+from extsum_jax.system.storage import is_remote
 
 logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs routine moves, and what it raises
 # When several writes of a save fail, one is raised and asyncio would print the others.
@@ -19,10 +23,15 @@ logging.getLogger("asyncio").addFilter(lambda record: "orbax" not in record.getM
 
 
 class Checkpoints:
-    """Keeps one of each. A save is renamed into place when whole, so a kill cannot spoil it."""
+    """Keeps one of each. A save replaces the last only once it is whole, so a kill spoils none."""
 
     def __init__(self, run: epath.Path, before_saving: Callable[[], None]) -> None:
         self._run, self._before_saving = run, before_saving
+        if jax.process_index() == 0:  # on a disk, orbax would count those copied from a bucket
+            for kind in ("best", "latest"):
+                for folder in filterfalse(_is_finished, _step_folders(run / CHECKPOINTS / kind)):
+                    folder.rmtree()
+        sync_global_devices("cleared")
         options = ocp.CheckpointManagerOptions(max_to_keep=1, cleanup_tmp_directories=True)
         self._latest = ocp.CheckpointManager(run / CHECKPOINTS / "latest", options=options)
         self._best = ocp.CheckpointManager(run / CHECKPOINTS / "best", options=options)
@@ -32,21 +41,13 @@ class Checkpoints:
             -np.inf if step is None else self._best.metadata(step).custom_metadata["score"]
         )
 
-    @property
-    def step(self) -> int:
-        """How many optimizer steps the latest checkpoint has taken."""
-        return self._latest.latest_step() or 0
-
-    def restore(self, params: Any, optimizer: Any) -> tuple[Any, Any]:
-        """The latest values of two trees shaped and sharded like these."""
-        like = ocp.args.Composite(
-            params=ocp.args.StandardRestore(params), optimizer=ocp.args.StandardRestore(optimizer)
-        )
+    def restore_optimizer(self, step: int, like: Any) -> Any:
+        """The optimizer's state in the latest checkpoint, shaped and sharded as `like` is."""
+        items = ocp.args.Composite(optimizer=ocp.args.StandardRestore(like))
         try:
-            restored = self._latest.restore(self.step, args=like)
+            return self._latest.restore(step, args=items)["optimizer"]
         except Exception as error:  # orbax passes on whatever its storage layer raises
-            raise _damaged(self._latest.directory / str(self.step), error) from error
-        return restored["params"], restored["optimizer"]
+            raise _damaged(self._latest.directory / str(step), error) from error
 
     def save_latest(self, step: int, params: Any, optimizer: Any) -> None:
         items = ocp.args.Composite(
@@ -92,13 +93,20 @@ class Checkpoints:
 def find_checkpoint(run: epath.Path, named: epath.Path) -> epath.Path:
     """The step folder that a path inside a run stands for; the run itself stands for its best."""
     if named.parent.parent == run / CHECKPOINTS:
+        if not _is_finished(named):
+            raise InputError(f"{named} is a save that did not finish. Give {run} instead.")
         return named
     kinds = [run / CHECKPOINTS / kind for kind in ("best", "latest")]
-    for folder in filter(lambda folder: folder.exists(), [named] if named in kinds else kinds):
-        steps = [int(path.name) for path in folder.iterdir() if path.name.isdigit()]
-        if steps:
-            return folder / str(max(steps))
+    for folder in [named] if named in kinds else kinds:
+        if checkpoint := finished_step(folder):
+            return checkpoint
     raise InputError(f"{named} has no checkpoint yet. Run `extsum train` with this workdir first.")
+
+
+def finished_step(folder: epath.Path) -> epath.Path | None:
+    """The newest step folder in `folder` whose save was finished, if there is one."""
+    finished = filter(_is_finished, _step_folders(folder))
+    return max(finished, key=lambda path: int(path.name), default=None)
 
 
 def read_params(checkpoint: epath.Path) -> dict[str, Any]:
@@ -110,6 +118,19 @@ def read_params(checkpoint: epath.Path) -> dict[str, Any]:
         return reader.restore(folder, args=ocp.args.PyTreeRestore(restore_args=as_numpy))
     except Exception as error:
         raise _damaged(checkpoint, error) from error
+
+
+def _step_folders(folder: epath.Path) -> list[epath.Path]:
+    return [path for path in folder.iterdir() if path.name.isdigit()] if folder.exists() else []
+
+
+def _is_finished(step: epath.Path) -> bool:
+    """In a bucket orbax writes straight into the step's folder, and marks it at the end."""
+    if (step / "commit_success.txt").exists():
+        return True
+    notes = step / "_CHECKPOINT_METADATA"  # orbax 0.12.0 leaves only a time here, on a disk
+    stamp = rb'"commit_timestamp_nsecs": \d'
+    return not is_remote(step) and notes.exists() and bool(re.search(stamp, notes.read_bytes()))
 
 
 def _damaged(checkpoint: epath.Path, error: Exception) -> InputError:

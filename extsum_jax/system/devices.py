@@ -11,6 +11,8 @@ from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from extsum_jax.errors import InputError
 
+_AUTO = (AxisType.Auto,)
+
 
 def reuse_freed_memory() -> None:
     """Have glibc keep large blocks. Otherwise XLA's scratch space is paged in anew on each call.
@@ -29,7 +31,15 @@ def quick_compiling() -> dict[str, Any]:
 
 
 def data_mesh() -> Mesh:
-    return jax.make_mesh((jax.device_count(),), ("rows",), axis_types=(AxisType.Auto,))
+    """All devices on one axis, slice after slice. Each GPU node is a slice of its own."""
+    slices: dict[int, list[Any]] = {}
+    for device in jax.devices():
+        slices.setdefault(getattr(device, "slice_index", 0), []).append(device)
+    # make_mesh puts neighbours side by side, but takes only one slice.
+    rings = [
+        jax.make_mesh((len(own),), ("rows",), _AUTO, devices=own).devices for own in slices.values()
+    ]
+    return Mesh(np.concatenate(rings), ("rows",), axis_types=_AUTO)
 
 
 def replicated(mesh: Mesh) -> NamedSharding:

@@ -32,7 +32,8 @@ def _stderr_kept_for_failure() -> Iterator[None]:
 
 if not all(map(importlib.util.find_spec, ("tensorflow", "tensorflow_datasets"))):
     raise InputError(
-        "training and tfds: corpora need TensorFlow and TFDS: pip install 'extsum-jax[train]'"
+        "training and tfds: corpora need TensorFlow and TFDS. "
+        "In a checkout of extsum-jax, run: pip install '.[train]'"
     )
 
 if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":  # which importing JAX sets

@@ -1,4 +1,4 @@
-"""From a config to its splits, and from the training split to the prepared dataset."""
+"""From the training split to the prepared dataset."""
 
 import hashlib
 import logging
@@ -30,7 +30,14 @@ from extsum_jax.methods.base import Method
 from extsum_jax.methods.registry import METHODS
 from extsum_jax.saved.models import TABLES
 from extsum_jax.system.cache import cache_dir, source_code
-from extsum_jax.system.storage import Tensors, absolute, read_tensors, tensor_bytes, write_tensors
+from extsum_jax.system.storage import (
+    Tensors,
+    absolute,
+    open_for_writing,
+    read_tensors,
+    tensor_bytes,
+    write_tensors,
+)
 from extsum_jax.system.tensorflow import tf
 from extsum_jax.system.workers import spread
 
@@ -41,7 +48,8 @@ _SHAPING_PACKAGES = ("readers", "corpora", "rouge", "batching", "methods")
 _SHAPING_LIBRARIES = ("sentencex", "tokenizers")
 
 
-def fitted_tables(config: ConfigDict, documents: TrainingSplit) -> Tensors:
+def cached_tables(config: ConfigDict, documents: TrainingSplit) -> Tensors:
+    """The method's tables for this corpus, which are counted only once."""
     path = _keyed_folder(config, documents) / TABLES
     if path.exists():
         return read_tensors(path)
@@ -50,6 +58,10 @@ def fitted_tables(config: ConfigDict, documents: TrainingSplit) -> Tensors:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_tensors(path, tables)
     return tables
+
+
+def prepared_root(config: ConfigDict) -> epath.Path:
+    return absolute(config.runtime.prepared_dir or cache_dir() / "prepared")
 
 
 def prepared_folder(method: Method, documents: TrainingSplit) -> epath.Path:
@@ -64,6 +76,7 @@ def prepare_shard(
 ) -> Prepared | None:
     """Write what is missing of the shard. Returns the dataset if it is now complete."""
     if files := [file for file in unwritten_files(folder) if file % count == index]:
+        open_for_writing(folder)
         try:
             write_files(folder, files, _records(method, documents, set(files)))
         except tf.errors.OpError as error:
@@ -72,17 +85,36 @@ def prepare_shard(
 
 
 def prepare_together(
-    method: Method, documents: TrainingSplit, run: epath.Path, earlier: str | None
+    method: Method, documents: TrainingSplit, run: epath.Path, earlier: str, examples: int
 ) -> Prepared:
     """A dataset that every host can open; failing that, each host writes its share of one.
 
-    A resumed run prefers its `earlier` one, so that an upgrade does not change its examples.
+    A resumed run prefers its `earlier` one, so that an upgrade does not change its `examples`.
     """
     folder = prepared_folder(method, documents)
-    for place in [epath.Path(earlier), folder] if earlier else [folder]:
-        prepared = open_prepared(place)
-        if process_allgather(np.array(prepared is not None)).all() and prepared:
-            return prepared
+    prepared = (
+        (earlier and _on_every_host(epath.Path(earlier)))
+        or _on_every_host(folder)
+        or _write_together(method, documents, folder, run)
+    )
+    if not prepared.examples:
+        raise InputError(f"{', '.join(method.config.data.train)}: no text to train on")
+    if earlier and prepared.examples != examples:
+        raise InputError(
+            f"this run's prepared data ({earlier}) is gone, and this version of "
+            "extsum-jax prepares it differently. Pass the run as --init, with a new --workdir."
+        )
+    return prepared
+
+
+def _on_every_host(folder: epath.Path) -> Prepared | None:
+    prepared = open_prepared(folder)
+    return prepared if process_allgather(np.array(prepared is not None)).all() else None
+
+
+def _write_together(
+    method: Method, documents: TrainingSplit, folder: epath.Path, run: epath.Path
+) -> Prepared:
     if jax.process_count() > 1 and not method.config.runtime.prepared_dir:
         folder = run / "prepared" / folder.name  # the one place that all hosts are sure to see
     prepared = prepare_shard(method, documents, folder, jax.process_index(), jax.process_count())
@@ -109,5 +141,4 @@ def _keyed_folder(config: ConfigDict, documents: TrainingSplit, *extras: bytes) 
     digest = hashlib.sha256(repr([settings, libraries, documents.fingerprint()]).encode())
     for content in [*source_code(*(f"{name}/**/*.py" for name in _SHAPING_PACKAGES)), *extras]:
         digest.update(hashlib.sha256(content).digest())
-    root = absolute(config.runtime.prepared_dir or cache_dir() / "prepared")
-    return root / f"{config.method}-{digest.hexdigest()[:20]}"
+    return prepared_root(config) / f"{config.method}-{digest.hexdigest()[:20]}"

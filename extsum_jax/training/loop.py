@@ -1,23 +1,35 @@
-"""The training loop. It takes any iterator of steps, and runs alike on one device or many."""
+"""The training loop, which runs alike on one device or many."""
 
 import logging
 import math
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 
 import jax
 import numpy as np
+from etils import epath
 from jax.experimental.multihost_utils import process_allgather
 
+from extsum_jax.batching.layout import Layout
+from extsum_jax.corpora.splits import Splits
+from extsum_jax.datasets.pipeline import step_examples, steps_per_epoch
+from extsum_jax.datasets.prepared import Prepared
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
 from extsum_jax.saved.checkpoints import Checkpoints
-from extsum_jax.training.feed import Step
+from extsum_jax.training.feed import WARM_UP_STEPS, Step, packed_ahead, training_layout
 from extsum_jax.training.metrics import MetricWriter
-from extsum_jax.training.preemption import Preempted
+from extsum_jax.training.optimization import start_optimizing, total_steps
+from extsum_jax.training.preemption import preemption_notice
+from extsum_jax.training.start import Start, initial_params
 from extsum_jax.training.step import Params, TrainState, TrainStep
+from extsum_jax.training.validation import Validation
+from extsum_jax.training.workdir import record_start
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +53,44 @@ class _Interval:
         }
 
 
-def run_steps(
+def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) -> None:
+    """Bring the run from its start to its last step."""
+    method, config, done = start.method, start.blueprint.config, start.step
+    steps, size = total_steps(config, prepared.examples), config.train.batch_size
+    steps_from = partial(step_examples, prepared, size, config.seed)
+    # From the first steps even in a resumed run, whose batches are then what they would have been.
+    first_steps = list(islice(steps_from(0), min(steps_per_epoch(prepared, size), WARM_UP_STEPS)))
+    layout = training_layout(config.runtime.tokens_per_device, start.blueprint.architecture)
+    layout = method.settled(layout, first_steps)
+    sample = method.batches(first_steps[0][:1], Layout())[0]
+    train_step, state = start_optimizing(method, initial_params(start, method, sample), steps)
+    still_ours = record_start(run, method, splits, prepared)  # so a bad start leaves no run behind
+    if done >= steps:
+        logger.info("%s has finished training", run)
+        return
+    logger.info(
+        "%s documents, %s examples, %s steps; %s trainable parameters in %s on %d %s device(s)",
+        *(f"{number:,}" for number in (prepared.documents, prepared.examples, steps)),
+        f"{sum(array.size for array in jax.tree.leaves(state.trainable)):,}",
+        *(method.dtype, jax.device_count(), jax.default_backend()),
+    )
+    validation = Validation(start.predictor, splits.validation)
+    with (
+        preemption_notice() as preempted,  # outermost, so that it lasts until a save is whole
+        closing(Checkpoints(run, still_ours)) as checkpoints,
+        closing(packed_ahead(method, islice(steps_from(done), steps - done), layout)) as stream,
+        closing(MetricWriter(run, done, steps)) as writer,
+    ):
+        if done:
+            logger.info("resuming after step %d", done)
+            state = state._replace(optimizer=checkpoints.restore_optimizer(done, state.optimizer))
+        remaining = range(done + 1, steps + 1)
+        _run_steps(
+            method, train_step, state, stream, remaining, validation, checkpoints, writer, preempted
+        )
+
+
+def _run_steps(
     method: Method,
     train_step: TrainStep,
     state: TrainState,
@@ -97,11 +146,13 @@ def run_steps(
         )
         stopping, due = process_allgather(wishes).any(0)
         if stopping or due or step in validation_steps:
+            writer.upload()
             checkpoints.save_latest(step, state.params, state.optimizer)
             saved_at = time.monotonic()
         if stopping:
-            logger.warning("stopping on SIGTERM at step %d; the same command resumes", step)
-            raise Preempted
+            logger.warning("stopping on a signal at step %d; the same command resumes", step)
+            preempted.set()  # on the hosts that were not sent it, too
+            return
         interval = _Interval()
 
 

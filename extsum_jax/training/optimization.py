@@ -1,5 +1,6 @@
 """A method and its config become a train step and a first state."""
 
+import math
 from typing import Any
 
 import jax
@@ -14,6 +15,11 @@ from extsum_jax.training.step import (
     build_optimizer,
     learning_schedule,
 )
+
+
+def total_steps(config: ConfigDict, examples: int) -> int:
+    steps = config.train.epochs * math.ceil(examples / config.train.batch_size)
+    return min(steps, config.train.max_steps or steps)
 
 
 def start_optimizing(method: Method, params: Params, steps: int) -> tuple[TrainStep, TrainState]:

@@ -1,27 +1,24 @@
-"""SIGTERM, which spot VMs and schedulers send shortly before they take a machine back."""
+"""The signals that spot VMs and schedulers send shortly before they take a machine back."""
 
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-
-class Preempted(SystemExit):
-    """The run has been saved, and the process should end as SIGTERM would have ended it."""
-
-    def __init__(self) -> None:
-        super().__init__(128 + signal.SIGTERM)
+# When a VM shuts down, systemd follows SIGTERM at once with SIGHUP. Windows has only the first.
+_NOTICES = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 @contextmanager
 def preemption_notice() -> Iterator[threading.Event]:
-    """Meanwhile SIGTERM only sets the event. At other times there is nothing to save first."""
+    """Put off SIGTERM and SIGHUP: they set the event, and end the process after the block."""
     signalled = threading.Event()
-    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():  # which alone gets signals
+            for number in _NOTICES:
+                if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                    previous = signal.signal(number, lambda *_: signalled.set())
+                    restore.callback(signal.signal, number, previous)
         yield signalled
-        return
-    previous = signal.signal(signal.SIGTERM, lambda *_: signalled.set())
-    try:
-        yield signalled
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+    if signalled.is_set():
+        raise SystemExit(128 + signal.SIGTERM)

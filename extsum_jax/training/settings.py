@@ -19,6 +19,8 @@ from extsum_jax.config import (
 )
 from extsum_jax.errors import InputError
 from extsum_jax.saved.models import load_model
+from extsum_jax.system.devices import require_platform, reuse_freed_memory
+from extsum_jax.system.programs import use_compilation_cache
 from extsum_jax.system.storage import Location, absolute
 from extsum_jax.training.step import OPTIMIZERS
 
@@ -49,6 +51,13 @@ def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDi
     require_choice("runtime.precision", settings.runtime.precision, ("auto", *PRECISIONS))
     require_choice("runtime.platform", settings.runtime.platform or "cpu", ("cpu", "gpu", "tpu"))
     return settings
+
+
+def set_up_process(config: ConfigDict) -> None:
+    """Set the allocator and the compilation cache for training, and start JAX on its platform."""
+    reuse_freed_memory()
+    use_compilation_cache()
+    require_platform(config.runtime.platform)
 
 
 def _inherited(model: Location) -> ConfigDict:

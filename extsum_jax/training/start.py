@@ -1,8 +1,9 @@
-"""Where a new run starts from: a pretrained encoder, a trained model, or nothing."""
+"""Where training starts from: a pretrained encoder, a trained model, or nothing."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -12,14 +13,17 @@ from ml_collections import ConfigDict
 
 from extsum_jax.batching.layout import Batch
 from extsum_jax.config import override
-from extsum_jax.corpora.splits import TrainingSplit
+from extsum_jax.document import Document
 from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
 from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS
 from extsum_jax.saved.models import load_model
-from extsum_jax.training.data import fitted_tables
+from extsum_jax.summarizing.predictor import Predictor
+from extsum_jax.system.devices import fastest_precision
+from extsum_jax.system.storage import Tensors
+from extsum_jax.training.data import cached_tables
 from extsum_jax.training.step import Params
 
 logger = logging.getLogger(__name__)
@@ -32,9 +36,30 @@ class Start:
     blueprint: Blueprint
     source: str  # names the weights in messages
     weights: Callable[[], Params]  # read only when needed, since `prepare` has no use for them
+    # A resumed run's last step, and the folder and size of the dataset that it was trained on.
+    step: int = 0
+    prepared: str = ""
+    examples: int = 0
+
+    @cached_property
+    def method(self) -> Method:
+        """The method in the precision of training."""
+        precision = self.blueprint.config.runtime.precision
+        dtype = fastest_precision() if precision == "auto" else precision
+        return METHODS[self.blueprint.config.method](self.blueprint, dtype)
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        """What validates and tests it, in float32."""
+        return Predictor(self.blueprint)
 
 
-def starting_point(config: ConfigDict, documents: TrainingSplit) -> Start:
+def starting_point(
+    config: ConfigDict,
+    documents: Iterable[Document],
+    fit_tables: Callable[[ConfigDict, Any], Tensors] = cached_tables,
+) -> Start:
+    """The start of a new run on these training documents."""
     source = config.init or config.init_encoder
     if source:
         model = load_model(source)
@@ -51,12 +76,12 @@ def starting_point(config: ConfigDict, documents: TrainingSplit) -> Start:
             return Start(blueprint, source, lambda: model.params)
         if "encoder" not in model.params:
             raise InputError(f"{source} has no encoder for a {config.method} model to start from")
-        blueprint = Blueprint(config, shape, vocabulary, fitted_tables(config, documents))
+        blueprint = Blueprint(config, shape, vocabulary, fit_tables(config, documents))
         return Start(blueprint, source, lambda: {"encoder": model.params["encoder"]})
     if not config.encoder.name:
-        return Start(Blueprint(config, tables=fitted_tables(config, documents)), "", dict)
+        return Start(Blueprint(config, tables=fit_tables(config, documents)), "", dict)
     pretrained = Pretrained(config.encoder.name, config.encoder.layers)
-    tables = fitted_tables(config, documents)
+    tables = fit_tables(config, documents)
     blueprint = Blueprint(config, pretrained.architecture, pretrained.vocabulary(), tables)
     return Start(blueprint, config.encoder.name, lambda: {"encoder": pretrained.params()})
 
@@ -66,8 +91,19 @@ def parameter_shapes(method: Method, batch: Batch) -> Params:
 
 
 def initial_params(start: Start, method: Method, batch: Batch) -> Params:
-    """The start's weights, checked tensor by tensor, and random ones for the parts it lacks."""
-    given, shapes = start.weights(), parameter_shapes(method, batch)
+    """The start's weights, and random ones for the parts it lacks."""
+    given = checked_weights(start, parameter_shapes(method, batch))
+
+    def missing_parts() -> Params:
+        params = _random_params(method, batch)
+        return {part: params[part] for part in params if part not in given}
+
+    return given | jax.device_get(jax.jit(missing_parts)())
+
+
+def checked_weights(start: Start, shapes: Params) -> Params:
+    """Read the start's weights, and compare them tensor by tensor with what the network needs."""
+    given = start.weights()
     found = flatten_dict(jax.tree.map(np.shape, given), sep="/")
     needed = flatten_dict({part: shapes.get(part, {}) for part in given}, sep="/")
     for name in sorted({*found, *needed}):
@@ -77,12 +113,7 @@ def initial_params(start: Start, method: Method, batch: Batch) -> Params:
                 f"{start.source} does not fit this config: {name} has shape {found.get(name)} "
                 f"there and {shape} here. To take only a model's encoder, set config.init_encoder."
             )
-
-    def missing_parts() -> Params:
-        params = _random_params(method, batch)
-        return {part: params[part] for part in params if part not in given}
-
-    return given | jax.device_get(jax.jit(missing_parts)())
+    return given
 
 
 def _random_params(method: Method, batch: Batch) -> Any:

@@ -1,17 +1,28 @@
-"""Validation loss and ROUGE, through the same prediction path that users call."""
+"""Validation and test scores, through the same prediction path that users call."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import jax
 import numpy as np
+from etils import epath
+from jax.experimental.multihost_utils import sync_global_devices
 
+from extsum_jax.corpora.splits import Splits
 from extsum_jax.document import Document, in_groups
+from extsum_jax.evaluation.comparison import TestSet, compare
+from extsum_jax.evaluation.plots import plot_losses
+from extsum_jax.evaluation.results import Evaluation
 from extsum_jax.rouge.scoring import rouge
+from extsum_jax.saved.models import FITTED_COVERAGE, load_model
 from extsum_jax.selection.budget import Budget
+from extsum_jax.selection.fitted_coverage import fit_coverage
 from extsum_jax.summarizing.predictor import Predictor
 from extsum_jax.summarizing.runner import Runner, prediction_layout
-from extsum_jax.system.devices import data_mesh, replicated
+from extsum_jax.system.devices import data_mesh, replicate, replicated
+from extsum_jax.system.storage import write_tensors
 from extsum_jax.training.step import Params
+from extsum_jax.training.workdir import LOSS_PLOT
 
 
 class Validation:
@@ -42,3 +53,21 @@ class Validation:
             "validation_rouge1": rouge1,
             "validation_rouge2": rouge2,
         }
+
+
+def evaluate_best(predictor: Predictor, splits: Splits, run: epath.Path) -> Evaluation:
+    """Fit coverage selection to a finished run's best checkpoint, test it, and save both."""
+    sync_global_devices("trained")
+    best, data = load_model(run), predictor.config.data
+    params, fitted = replicate(best.params, data_mesh()), best.fitted_coverage
+    if not (fitted or predictor.method.chooses_by_coverage):
+        jobs = ((document, Budget()) for document in splits.validation)
+        scores = [scored.scores for _, scored in predictor.summarizer(params).select(jobs)]
+        fitted = fit_coverage(splits.validation, scores)
+    summarizer = replace(predictor.summarizer(params, fitted), origin=best.origin)
+    evaluation = compare([summarizer], TestSet.named(data.test or data.train, splits.test))
+    if jax.process_index() == 0:
+        write_tensors(run / FITTED_COVERAGE, fitted)
+        plot_losses([run], run / LOSS_PLOT)
+        evaluation.save_in_run(run)
+    return evaluation

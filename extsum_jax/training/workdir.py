@@ -1,24 +1,32 @@
 """Guards a run's folder: a changed experiment neither overwrites nor continues it."""
 
 import json
+import os
 import platform
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 
 import filelock
 import jax
 from etils import epath
+from fsspec.utils import glob_translate
+from jax.experimental.multihost_utils import sync_global_devices
 from ml_collections import ConfigDict
 
-from extsum_jax.config import flatten, is_incidental, override
+from extsum_jax.config import CORPUS_KEYS, flatten, is_incidental, override
+from extsum_jax.corpora.configured import data_fingerprint
+from extsum_jax.corpora.splits import Splits
+from extsum_jax.datasets.prepared import Prepared
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import METRICS_FILE
 from extsum_jax.evaluation.results import EVALUATIONS
 from extsum_jax.methods.base import Method
-from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.saved.checkpoints import finished_step, read_params
 from extsum_jax.saved.models import (
     CHECKPOINTS,
     FITTED_COVERAGE,
@@ -28,33 +36,77 @@ from extsum_jax.saved.models import (
     WEIGHTS,
     read_blueprint,
     read_manifest,
+    write_blueprint,
 )
-from extsum_jax.system.storage import Location, absolute, is_remote, write_whole
-from extsum_jax.training.start import FROM_SOURCE
+from extsum_jax.system.storage import Location, absolute, is_remote, open_for_writing, write_whole
+from extsum_jax.training.start import FROM_SOURCE, Start
 
-_NOT_TO_OVERWRITE = (CHECKPOINTS, METRICS_FILE, TOKENIZER, TABLES, FITTED_COVERAGE, "loss.png")
+LOSS_PLOT = "loss.png"
+_NOT_TO_OVERWRITE = (CHECKPOINTS, METRICS_FILE, TOKENIZER, TABLES, FITTED_COVERAGE, LOSS_PLOT)
 _STARTS = "starts.jsonl"
 _LIBRARIES = ("extsum-jax", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "tokenizers")
 
 
-@contextmanager
-def exclusive(workdir: Location) -> Iterator[epath.Path]:
-    """The folder, locked against other training where its file system has locks."""
+def checked_workdir(workdir: Location, config: ConfigDict) -> epath.Path:
+    """The folder, if a run can write there and would harm nothing. It is not made yet."""
     folder = absolute(workdir)
+    open_for_writing(folder)
+    if (folder / WEIGHTS).exists():
+        raise InputError(f"{folder} is an exported model. Pass it as --init, with a new --workdir.")
+    if not ((folder / MANIFEST).exists() or (folder / _STARTS).exists()):
+        for name in _NOT_TO_OVERWRITE:
+            if (folder / name).exists():
+                raise InputError(f"{folder} holds another program's {name}; name a new --workdir")
+    written = [folder / name for name in (*_NOT_TO_OVERWRITE, MANIFEST, EVALUATIONS)]
+    for spec in (spec for key in CORPUS_KEYS for spec in config[key]):
+        if any(_takes_in(spec, path) for path in written):
+            raise InputError(
+                f"the corpus {spec} would take in the files that the run writes to {folder}. "
+                "Name a --workdir outside it, or name the corpus's own files."
+            )
+    return folder
+
+
+@contextmanager
+def exclusive(folder: epath.Path) -> Iterator[None]:
+    """Make the folder, and lock it against other training where its file system has locks."""
     folder.mkdir(parents=True, exist_ok=True)
     lockable = not is_remote(folder) and jax.process_index() == 0
     try:
         with filelock.FileLock(folder / ".lock", timeout=0) if lockable else nullcontext():
-            yield folder
+            yield
     except filelock.Timeout as error:
-        raise InputError(f"{workdir} is being trained by another process") from error
+        raise InputError(f"{folder} is being trained by another process") from error
 
 
-def record_start(folder: epath.Path, method: Method) -> Callable[[], None]:
-    """Note what the run is started or resumed on. Returns a check that nobody has done so since.
+def resuming_point(folder: epath.Path, config: ConfigDict, splits: Splits) -> Start | None:
+    """The latest checkpoint of this very experiment, if it has one. Another run is refused."""
+    if not (folder / MANIFEST).exists():
+        return None
+    blueprint, manifest = read_blueprint(folder), read_manifest(folder)
+    _require_same_run(
+        folder, blueprint.config, config, manifest["data"] == data_fingerprint(splits)
+    )
+    override(blueprint.config, {k: v for k, v in flatten(config).items() if is_incidental(k)})
+    if checkpoint := finished_step(folder / CHECKPOINTS / "latest"):
+        weights, step = partial(read_params, checkpoint), int(checkpoint.name)
+        dataset = manifest["prepared"], manifest["examples"]
+        return Start(blueprint, str(checkpoint), weights, step, *dataset)
+    if (folder / EVALUATIONS).exists():
+        raise InputError(
+            f"{folder} has lost {CHECKPOINTS}/latest, so it cannot go on; name a new --workdir"
+        )
+    return None
+
+
+def record_start(
+    folder: epath.Path, method: Method, splits: Splits, prepared: Prepared
+) -> Callable[[], None]:
+    """Write what the run is, and what it now runs on. Returns a check that nobody has since.
 
     Buckets have no locks, so there the later process takes over and the earlier one stops.
     """
+    sync_global_devices("checked")  # every host has read the folder as it was
     if jax.process_index():
         return lambda: None
     start = {
@@ -68,6 +120,8 @@ def record_start(folder: epath.Path, method: Method) -> Callable[[], None]:
     path = folder / _STARTS
     starts = (path.read_bytes() if path.exists() else b"") + json.dumps(start).encode() + b"\n"
     write_whole(path, starts)
+    facts = {"prepared": str(prepared.folder), "examples": prepared.examples}
+    write_blueprint(folder, method.blueprint, data=data_fingerprint(splits), **facts)
 
     def check() -> None:
         if path.read_bytes() != starts:
@@ -76,18 +130,10 @@ def record_start(folder: epath.Path, method: Method) -> Callable[[], None]:
     return check
 
 
-def existing_run(folder: epath.Path, config: ConfigDict, data: str) -> Blueprint | None:
-    """This very experiment as it was begun, with today's incidental settings; None if it is new."""
-    if (folder / WEIGHTS).exists():
-        raise InputError(f"{folder} is an exported model. Pass it as --init, with a new --workdir.")
-    if not (folder / MANIFEST).exists():
-        for name in () if (folder / _STARTS).exists() else _NOT_TO_OVERWRITE:
-            if (folder / name).exists():
-                raise InputError(f"{folder} holds another program's {name}; name a new --workdir")
-        return None
-    blueprint, wanted = read_blueprint(folder), flatten(config)
-    saved = flatten(blueprint.config)
-    override(blueprint.config, {key: wanted[key] for key in wanted if is_incidental(key)})
+def _require_same_run(
+    folder: epath.Path, begun: ConfigDict, config: ConfigDict, same_data: bool
+) -> None:
+    saved, wanted = flatten(begun), flatten(config)
     if config.init or config.init_encoder:
         wanted |= {key: saved[key] for key in FROM_SOURCE}
     changes = [
@@ -95,14 +141,17 @@ def existing_run(folder: epath.Path, config: ConfigDict, data: str) -> Blueprint
         for key in sorted({*saved, *wanted})
         if saved.get(key) != wanted.get(key) and not is_incidental(key)
     ]
-    if changes or read_manifest(folder)["data"] != data:
+    if changes or not same_data:
         cause = "; ".join(changes[:4]) or "the corpus has changed"
         raise InputError(
             f"{folder} holds a different run: {cause}. "
             "Name a new --workdir (with --init to start from this run), or undo the change."
         )
-    if (folder / EVALUATIONS).exists() and not any(folder.glob(f"{CHECKPOINTS}/latest/*")):
-        raise InputError(
-            f"{folder} has lost {CHECKPOINTS}/latest, so it cannot go on; name a new --workdir"
-        )
-    return blueprint
+
+
+def _takes_in(spec: str, path: epath.Path) -> bool:
+    """Whether a corpus's file, folder or glob stands for this path, or for a folder above it."""
+    pattern = spec if is_remote(spec) else os.path.realpath(epath.Path(spec).expanduser())
+    target = epath.Path(path if is_remote(path) else os.path.realpath(path))
+    matches = re.compile(glob_translate(pattern)).match
+    return any(str(each) == pattern or matches(str(each)) for each in [target, *target.parents])

@@ -6,16 +6,21 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import dataclass
+from unittest.mock import Mock
 
 import fsspec
 import jax
 import numpy as np
 import pytest
+from tensorboardX.record_writer import RecordWriter
 
 import extsum_jax
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import read_history
+from extsum_jax.saved.checkpoints import Checkpoints
 from extsum_jax.saved.models import load_model
 from extsum_jax.system.devices import data_mesh, fully_sharded
 from extsum_jax.system.storage import absolute
@@ -144,11 +149,27 @@ def saved_steps(run):
     return [path.name for path in run.glob("checkpoints/latest/*") if path.name.isdigit()]
 
 
-def test_sigterm_saves_at_once(micro_settings, tmp_path, monkeypatch):
-    after_logging(monkeypatch, 4, lambda: signal.raise_signal(signal.SIGTERM))
+def test_sigterm_saves_at_once_though_sighup_follows(micro_settings, tmp_path, monkeypatch):
+    def shut_down():
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            assert callable(signal.getsignal(number))  # or the signal would end the tests
+            signal.raise_signal(number)
+
+    after_logging(monkeypatch, 4, shut_down)
+    close = Checkpoints.close  # and again, while the save is being written
+    monkeypatch.setattr(Checkpoints, "close", lambda self: (shut_down(), close(self)))
     with pytest.raises(SystemExit, match="143"):
         extsum_jax.train("quickstart", tmp_path, micro_settings)
     assert saved_steps(tmp_path) == ["4"]
+
+
+def test_a_failed_tensorboard_flush_costs_only_its_own_log(tmp_path, monkeypatch, caplog):
+    with closing(MetricWriter(absolute(tmp_path), 0, 50)) as writer:
+        monkeypatch.setattr(RecordWriter, "flush", Mock(side_effect=OSError("no route")))
+        for step in range(1, 51):
+            writer.write(step, {"validation_loss": 1.0})
+    assert len(read_history(tmp_path)) == 50
+    assert caplog.text.count("TensorBoard's log ends at step 1: no route") == 1
 
 
 def test_a_failed_save_stops_the_run_and_keeps_the_last_checkpoint(launch, tmp_path):
@@ -182,6 +203,18 @@ def test_a_run_meant_for_an_accelerator_fails_at_once_on_a_cpu(tmp_path):
     with pytest.raises(InputError, match="meant for a tpu, but JAX found only a cpu"):
         extsum_jax.train("bertsum_arxiv_linear", tmp_path / "run", {"runtime.platform": "tpu"})
     assert not (tmp_path / "run").exists()
+
+
+def test_the_mesh_takes_devices_of_several_slices(monkeypatch):
+    @dataclass(frozen=True)
+    class Gpu:
+        id: int
+        slice_index: int
+        platform = device_kind = "gpu"
+
+    nodes = [Gpu(number, number % 2) for number in range(4)]
+    monkeypatch.setattr(jax, "devices", lambda: nodes)
+    assert [device.id for device in data_mesh().devices] == [0, 2, 1, 3]
 
 
 def test_fsdp_splits_matrices_along_their_longest_axis():

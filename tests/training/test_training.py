@@ -14,7 +14,9 @@ from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import read_history
+from extsum_jax.saved.checkpoints import find_checkpoint
 from extsum_jax.saved.models import load_model
+from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.settings import resolve
 from extsum_jax.training.step import learning_schedule
 
@@ -96,6 +98,15 @@ def test_killed_runs_resume_to_the_weights_of_an_unbroken_one(micro_run, micro_s
     assert train_in_subprocess(tmp_path, micro_settings, "save").returncode == -signal.SIGKILL
     left = sorted(path.name for path in (tmp_path / "checkpoints" / "latest").iterdir())
     assert left == ["3", "6.orbax-checkpoint-tmp"]
+    # As it would lie in a bucket, or in a copy of one: under its final name, but not marked.
+    latest = tmp_path / "checkpoints" / "latest"
+    unfinished = (latest / left[1]).rename(latest / "6")
+    (unfinished / "commit_success.txt").unlink()
+    (unfinished / "_CHECKPOINT_METADATA").write_text('{"commit_timestamp_nsecs": null}')
+    (latest / "3" / "commit_success.txt").unlink()  # which orbax 0.12.0 does not write on a disk
+    assert find_checkpoint(tmp_path, latest).name == "3"
+    with pytest.raises(InputError, match="a save that did not finish"):
+        load_model(unfinished)
     assert train_in_subprocess(tmp_path, micro_settings, "step").returncode == -signal.SIGKILL
     extsum_jax.train("quickstart", tmp_path, micro_settings)
     jax.tree.map(np.testing.assert_array_equal, last_weights(tmp_path), last_weights(micro_run))
@@ -181,6 +192,30 @@ def test_fine_tuning_keeps_the_starting_model_unless_it_is_beaten(
     jax.tree.map(
         np.testing.assert_array_equal, load_model(tmp_path).params, load_model(micro_run).params
     )
+
+
+def test_the_coverage_model_is_fine_tuned_with_muon_and_resumes(quickstart, tmp_path, monkeypatch):
+    settings = {"init": "general", "data.train": str(quickstart / "train.jsonl")}
+    settings |= {"data.limits": (4, 2, 2), "train.batch_size": 4, "train.epochs": 3}
+    settings |= {"train.validations": 1, "runtime.log_every": 1}
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    extsum_jax.train(None, whole, settings)
+    start, end = load_model("general"), load_model(whole / "checkpoints" / "latest")
+    assert (end.blueprint.config.method, end.blueprint.config.train.optimizer) == (
+        "coverage",
+        "muon",
+    )
+    moved = jax.tree.leaves(jax.tree.map(lambda a, b: abs(a - b).max(), start.params, end.params))
+    assert 0 < max(moved) < 0.1
+    assert losses(whole)[-1][1] < losses(whole)[0][1]
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(MetricWriter, "upload", lambda _: signal.raise_signal(signal.SIGTERM))
+        extsum_jax.train(None, broken, settings | {"runtime.save_seconds": 0})
+    assert len(losses(broken)) == 2
+    extsum_jax.train(None, broken, settings)
+    jax.tree.map(np.testing.assert_array_equal, last_weights(broken), end.params)
+    assert losses(broken) == losses(whole)
 
 
 def test_shards_make_one_dataset_whose_key_follows_the_labels(micro_settings, tmp_path):
