@@ -22,12 +22,13 @@ from extsum_jax.corpora.abstracts import without_abstract
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.corpora.entry import sentences_of
 from extsum_jax.corpora.fields import Fields
+from extsum_jax.corpora.formats.archives import archive_members
 from extsum_jax.corpora.letters import letters_and_digits
 from extsum_jax.corpora.paths import bare_name
 from extsum_jax.corpora.records import records
-from extsum_jax.corpora.streams import archive_members
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
+from extsum_jax.readers.decoding import decode
 from extsum_jax.readers.markdown import markdown_document
 from extsum_jax.readers.sections import section_name
 from extsum_jax.readers.text import text_document
@@ -116,7 +117,7 @@ def longsumm(source: Path) -> Assigned:
 
 def qmsum(source: Path) -> Assigned:
     for split, name in ("train", "train"), ("validation", "val"):
-        for place, meeting in records(source / f"qmsum/{name}.tar.gz"):
+        for position, meeting in records(source / f"qmsum/{name}.tar.gz"):
             turns = [
                 f"{turn['speaker']}: {words}"
                 for turn in meeting["meeting_transcripts"]
@@ -126,7 +127,7 @@ def qmsum(source: Path) -> Assigned:
             answers = tuple(
                 sentences_of(query["answer"]) for query in meeting["general_query_list"]
             )
-            document = text_document(bare_name(place.file), "\n".join(turns))
+            document = text_document(bare_name(position.file), "\n".join(turns))
             yield split, replace(document, references=answers)
 
 
@@ -218,7 +219,9 @@ def _record(document: Document) -> dict[str, object]:
 
 
 def _texts(archive: Path) -> dict[str, str]:
-    return {Path(name).name: member.read().decode() for name, member in archive_members(archive)}
+    return {
+        Path(name).name: decode(name, member.read()) for name, member in archive_members(archive)
+    }
 
 
 def _paper(paper: Document) -> Assigned:

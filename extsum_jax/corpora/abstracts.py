@@ -16,13 +16,17 @@ _HALF, _NEARLY = 0.5, 0.9
 _OPENING_SHARE = 0.25  # of the body
 _SHORTEST_ABSTRACT, _SHORTEST_PAPER = 200, 5000  # letters
 _ABSTRACT_HEADING = re.compile(r"(?:^|\n)\W*abstract\b", re.IGNORECASE)
+_BODY_HEADING = re.compile(
+    r"(?im)^[^\w\n]{0,9}(?:[1I]\b[. ]*)?(?:introduction[^\w\n]*$|key ?words\b|index terms\b)"
+)
+_FEWEST_CITATIONS = 3
 
 
 def without_abstract(document: Document, is_abstract: bool, exact_only: bool) -> Document:
     """Drops runs of sentences that copy a reference; lone sentences an author reused stay.
 
-    Unless the reference `is_abstract` it may be a fair extract, so it counts as one only under
-    that heading, or when it is several sentences that open a long document.
+    Unless the reference `is_abstract` it may be a fair extract, such as a story's opening, so it
+    counts as one only under that heading, or where it stands before a paper's body.
     """
     if not is_abstract and not _may_hold_abstract(document):
         return document
@@ -42,9 +46,10 @@ def without_abstract(document: Document, is_abstract: bool, exact_only: bool) ->
             if is_abstract:
                 is_copy = share >= (_HALF if opens else _NEARLY)
             else:
-                is_paper = len(abstract) >= _SHORTEST_ABSTRACT and len(body) >= _SHORTEST_PAPER
+                is_long = len(abstract) >= _SHORTEST_ABSTRACT and len(body) >= _SHORTEST_PAPER
+                is_front = opens and is_long and _precedes_paper(document, np.flatnonzero(run))
                 is_headed = _is_headed(document, int(run.argmax()))
-                is_copy = share >= _NEARLY and (is_headed or (opens and is_paper))
+                is_copy = share >= _NEARLY and (is_headed or is_front)
             copied |= run & is_copy
     return document.keep(np.flatnonzero(~copied).tolist()) if copied.any() else document
 
@@ -60,6 +65,19 @@ def _is_headed(document: Document, index: int) -> bool:
     sentence = document.sentences[index]
     nearby = document.source[max(0, sentence.start - 20) : sentence.start + 10]
     return any(_ABSTRACT_HEADING.search(text) for text in (sentence.section or "", nearby))
+
+
+def _precedes_paper(document: Document, run: np.ndarray) -> bool:
+    """Whether a paper's introduction is still to come, or else its title alone stands above."""
+    sentences = document.sentences
+    if heading := _BODY_HEADING.search(document.source):
+        return heading.start() >= sentences[run[-1]].start
+    for index, sentence in enumerate(sentences):
+        if _BODY_HEADING.match(sentence.section or ""):
+            return bool(index >= run[-1])
+    above = document.texts[: run[0]]
+    is_titled = bool(above) and not any(text.rstrip().endswith(".") for text in above)
+    return is_titled and document.source.count("et al") >= _FEWEST_CITATIONS
 
 
 def _copies(abstract: bytes, body: bytes) -> list[tuple[int, int, float]]:

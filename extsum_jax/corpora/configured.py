@@ -1,11 +1,11 @@
 """The splits that a config's `data` section describes."""
 
-import hashlib
 import logging
 
 from ml_collections import ConfigDict
 
 from extsum_jax.corpora.fields import Fields
+from extsum_jax.corpora.migrations.fingerprint import first_fingerprint
 from extsum_jax.corpora.splits import Splits, open_splits
 from extsum_jax.errors import InputError
 
@@ -32,5 +32,9 @@ def config_splits(config: ConfigDict) -> Splits:
 
 def data_fingerprint(splits: Splits) -> str:
     """Covers the held-out documents too, since they decide what training leaves out."""
-    references = [document.references for document in splits.validation]
-    return hashlib.sha256(ascii([splits.train.fingerprint(), references]).encode()).hexdigest()
+    return first_fingerprint(splits)
+
+
+def is_same_data(stored: str, splits: Splits) -> bool:
+    """Whether these splits have the fingerprint that a run of any version stored."""
+    return first_fingerprint(splits) == stored

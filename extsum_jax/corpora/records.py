@@ -1,53 +1,83 @@
 """Any file of records, read by the format that its name gives."""
 
+import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
+from typing import IO
 
 from extsum_jax.corpora.fields import Fields
-from extsum_jax.corpora.formats.json_records import json_records
-from extsum_jax.corpora.formats.tables import delimited_records, parquet_records
+from extsum_jax.corpora.formats.archives import ARCHIVE_SUFFIXES, archive_members, is_archive
+from extsum_jax.corpora.formats.delimited import delimited_rows
+from extsum_jax.corpora.formats.json_records import json_rows
+from extsum_jax.corpora.formats.parquet import parquet_rows
+from extsum_jax.corpora.formats.xlsx import xlsx_rows
 from extsum_jax.corpora.paths import format_suffix
-from extsum_jax.corpora.streams import Place, Record, archive_members, first_bytes, open_bytes
+from extsum_jax.corpora.streams import Position, Record, Row, decompressed, first_bytes, open_bytes
 from extsum_jax.errors import InputError
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_ARCHIVE_SUFFIXES = (".tar", ".tgz", ".zip")
-CORPUS_SUFFIXES = (*_JSON_SUFFIXES, ".csv", ".tsv", ".parquet", *_ARCHIVE_SUFFIXES)
+logger = logging.getLogger(__name__)
+
+# Each takes a file's name, its content, and the column names that tell a header from a title.
+FORMATS: dict[str, Callable[[str, IO[bytes], Collection[str]], Iterator[Row]]] = {
+    ".json": json_rows,
+    ".jsonl": json_rows,
+    ".ndjson": json_rows,
+    ".csv": delimited_rows,
+    ".tsv": delimited_rows,
+    ".xlsx": xlsx_rows,
+    ".parquet": parquet_rows,
+}
+CORPUS_SUFFIXES = (*FORMATS, *ARCHIVE_SUFFIXES)
 _JSON_OPENING = re.compile(rb"""\[?\s*\{\s*["'][^\n]*["']\s*:""")
 
 
 def is_corpus_file(path: Path) -> bool:
-    """Whether it holds records, gzipped or not. arXiv and PubMed keep JSON lines in ".txt"."""
+    """Whether it holds records, compressed or not. arXiv and PubMed keep JSON lines in ".txt"."""
     suffix = format_suffix(path)
     if suffix == ".txt" and path.is_file():
-        return bool(_JSON_OPENING.match(first_bytes(path)))
+        try:
+            with open_bytes(path) as stream:
+                return bool(_JSON_OPENING.match(first_bytes(stream)))
+        except InputError:
+            return True  # reading it will say what is wrong, and stop no other file
     return suffix in CORPUS_SUFFIXES
 
 
-def is_archive(path: Path) -> bool:
-    return format_suffix(path) in _ARCHIVE_SUFFIXES
+def rows(path: Path, expected: Collection[str] = ()) -> Iterator[Row]:
+    """Each record, or what is wrong with it, and where it starts."""
+    expected = expected or Fields().column_keys
+    if is_archive(path):
+        yield from _archive_rows(path, expected)
+        return
+    with open_bytes(path) as stream:
+        yield from FORMATS.get(format_suffix(path), json_rows)(str(path), stream, expected)
 
 
-def records(path: Path, expected: Collection[str] = ()) -> Iterator[tuple[Place, Record]]:
-    """Each record and where it starts. `expected` column names tell a header from a title."""
-    suffix = format_suffix(path)
-    if suffix in (".csv", ".tsv"):
-        yield from delimited_records(path, expected or Fields().column_keys)
-    elif suffix == ".parquet":
-        yield from parquet_records(path)
-    elif is_archive(path):
-        yield from _archive_records(path)
-    else:
-        with open_bytes(path) as stream:
-            yield from json_records(str(path), stream)
+def records(path: Path, expected: Collection[str] = ()) -> Iterator[tuple[Position, Record]]:
+    """Like `rows`, for a file in which every record must be sound."""
+    for position, record in rows(path, expected):
+        if isinstance(record, InputError):
+            raise record
+        yield position, record
 
 
-def _archive_records(path: Path) -> Iterator[tuple[Place, Record]]:
-    found = False
+def _archive_rows(path: Path, expected: Collection[str]) -> Iterator[Row]:
+    found, others = False, []
     for name, member in archive_members(path):
-        if Path(name).suffix.lower() in _JSON_SUFFIXES:
-            found = True
-            yield from json_records(name, member)
+        with decompressed(name, member) as stream:
+            read = FORMATS.get(format_suffix(name))
+            if format_suffix(name) == ".txt" and _JSON_OPENING.match(first_bytes(stream)):
+                read = json_rows
+                stream.seek(0)
+            if read:
+                found = True
+                yield from read(name, stream, expected)
+            else:
+                others.append(name)
     if not found:
-        raise InputError(f"{path}: the archive holds no JSON files; unpack it and name its folder")
+        raise InputError(f"{path}: the archive holds no records; unpack it and name its folder")
+    if others:
+        logger.info(
+            "files of other types passed over: %d (the first is %s)", len(others), others[0]
+        )

@@ -2,16 +2,16 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
 from extsum_jax.corpora.dialects.talksumm import holds_labels
-from extsum_jax.corpora.formats.pairs import Pair, find_pairs
+from extsum_jax.corpora.formats.pairs import Pair, find_pairs, pair_beside
 from extsum_jax.corpora.paths import expand_paths, format_suffix
 from extsum_jax.corpora.records import CORPUS_SUFFIXES, is_corpus_file
-from extsum_jax.corpora.streams import Place, Record, open_bytes
+from extsum_jax.corpora.streams import Position, Row, open_bytes
 from extsum_jax.errors import InputError
 
 # A version and a slice both hold colons: tfds:cnn_dailymail:3.4.0:train[:100]
@@ -26,33 +26,37 @@ class Files(NamedTuple):
     @classmethod
     def find(cls, spec: str) -> Self:
         """Other files in a folder, such as its README, are passed over."""
-        files = expand_paths(spec)
-        labels = [file for file in files if holds_labels(file)]
-        others = sorted(set(files) - set(labels))
-        records = [file for file in others if is_corpus_file(file)]
-        others = sorted(set(others) - set(records))
-        pairs = find_pairs(others)
-        if len(files) == 1 and others:
-            beside = find_pairs([path for path in files[0].parent.iterdir() if path.is_file()])
-            pairs = [pair for pair in beside if pair.text == files[0]]
+        paths = expand_paths(spec)
+        files = cls.among(paths)
+        if len(paths) == 1 and not (files.records or files.labels):
+            files = files._replace(pairs=pair_beside(paths[0]))
+        if not any(files):
+            kind = f"a {format_suffix(paths[0])!r} file is no corpus"
+            raise InputError(
+                f"{spec}: {'holds no corpus' if paths[1:] else kind}; give"
+                f" {', '.join(CORPUS_SUFFIXES)} files, or paired ones such as test.source and"
+                " test.target"
+            )
+        return files
+
+    @classmethod
+    def among(cls, paths: Sequence[Path]) -> Self:
+        labels = [path for path in paths if holds_labels(path)]
+        others = sorted(set(paths) - set(labels))
+        records = [path for path in others if is_corpus_file(path)]
+        pairs = find_pairs(sorted(set(others) - set(records)))
         if records:
             pairs = [pair for pair in pairs if pair.text and pair.summaries]
-        if not (records or pairs or labels):
-            kind = (
-                "holds no corpus"
-                if files[1:]
-                else f"a {format_suffix(files[0])!r} file is no corpus"
-            )
-            raise InputError(
-                f"{spec}: {kind}; give {', '.join(CORPUS_SUFFIXES)} files, or paired ones such as"
-                " test.source and test.target"
-            )
         return cls(records, pairs, labels)
 
+    @property
+    def paths(self) -> list[Path]:
+        paired = [path for pair in self.pairs for path in (pair.text, *pair.summaries) if path]
+        return [*self.records, *paired, *self.labels]
+
     def fingerprint(self) -> str:
-        paired = [file for pair in self.pairs for file in (pair.text, *pair.summaries) if file]
         digest = hashlib.sha256()
-        for path in [*self.records, *paired, *self.labels]:
+        for path in self.paths:
             with open_bytes(path) as stream:
                 digest.update(hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").digest())
         return digest.hexdigest()
@@ -67,9 +71,9 @@ class CatalogSplit:
         self.name, self.split = name, split
         self.dataset = CatalogDataset(name)
 
-    def records(self) -> Iterator[tuple[Place, Record]]:
+    def rows(self) -> Iterator[Row]:
         for number, record in enumerate(self.dataset.records(self.split), 1):
-            yield Place(f"tfds:{self.name}:{self.split}", number, "example"), record
+            yield Position(f"tfds:{self.name}:{self.split}", number, "example"), record
 
     def fingerprint(self) -> str:
         return self.dataset.fingerprint(self.split)

@@ -32,16 +32,16 @@ class TrainingSplit:
         return self._corpus.documents(self._entries())
 
     def numbered(self, wanted: Callable[[int], bool]) -> Iterator[tuple[int, Document]]:
-        """The documents whose places in the stream are `wanted`. The others are not even split."""
-        places: dict[str, int] = {}
+        """The documents whose numbers in the stream are `wanted`. The others are not even split."""
+        numbers: dict[str, int] = {}
 
         def entries() -> Iterator[Entry]:
-            for place, entry in enumerate(self._entries()):
-                if wanted(place):
-                    places[entry.id] = place
+            for number, entry in enumerate(self._entries()):
+                if wanted(number):
+                    numbers[entry.id] = number
                     yield entry
 
-        return ((places.pop(each.id), each) for each in self._corpus.documents(entries()))
+        return ((numbers.pop(each.id), each) for each in self._corpus.documents(entries()))
 
     def fingerprint(self) -> str:
         parts = self._corpus.fingerprint(), self._held_out.fingerprint(), str(self._limit)
@@ -82,6 +82,7 @@ class Splits:
     train: TrainingSplit
     validation: list[Document]
     test: list[Document]
+    validation_entries: list[Entry]  # as the corpus holds them
 
 
 def open_splits(
@@ -127,7 +128,7 @@ def open_splits(
         logger.warning("validation documents that are also in the test set: %d", shared)
     held_out = HeldOut(chain(*entries.values(), others))
     training = TrainingSplit(pool, set().union(*carved.values()), held_out, limits[0])
-    return Splits(training, documents["validation"], documents["test"])
+    return Splits(training, documents["validation"], documents["test"], entries["validation"])
 
 
 def _catalog_specs(pool: Corpus, name: str) -> list[str]:

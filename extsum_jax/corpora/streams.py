@@ -1,24 +1,42 @@
-"""Files opened for reading, with failures that name the place."""
+"""Files opened for reading, with failures that name the file and line."""
 
+import bz2
 import gzip
 import io
+import lzma
+import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple
 
-from extsum_jax.corpora.paths import format_suffix, is_hidden
 from extsum_jax.errors import InputError
+from extsum_jax.readers.decoding import decode_stream
+from extsum_jax.readers.limits import MAX_TEXT_FILE_BYTES
 
-Record = dict[str, Any]
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_RECORD_CHARACTERS = MAX_TEXT_FILE_BYTES
+_DECOMPRESSORS: dict[str, Any] = {
+    ".gz": gzip,
+    ".tgz": gzip,
+    ".xz": lzma,
+    ".bz2": bz2,
+    ".zst": zstd,
+}
+_DAMAGE = (
+    *(EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError),
+    *(tarfile.TarError, zipfile.BadZipFile),
+)
 
 
-@dataclass(frozen=True)
-class Place:
+class Position(NamedTuple):
     """Where a record starts."""
 
     file: str
@@ -29,60 +47,57 @@ class Place:
         return f"{self.file}, {self.unit} {self.number}"
 
 
+Record = dict[str, Any]  # one JSON object or table row of a corpus file
+Row = tuple[Position, Record | InputError]  # a record, or why there is none at that position
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """The file's content, decompressed if its name says gzip."""
+    """The file's content, decompressed as its name says."""
     try:
-        compressed = path.suffix.lower() in (".gz", ".tgz")
-        with gzip.open(path) if compressed else path.open("rb") as stream:
-            yield cast(IO[bytes], stream)
-    except (gzip.BadGzipFile, EOFError, zlib.error, tarfile.TarError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: damaged or cut short ({error}); fetch it again") from None
+        file = path.open("rb")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+    with file, decompressed(str(path), file) as stream:
+        yield stream
 
 
-def archive_members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    """The name and content of each file in a tar or zip archive. Nothing is unpacked to disk."""
+@contextmanager
+def decompressed(name: str, stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    codec = _DECOMPRESSORS.get(Path(name).suffix.lower())
+    try:
+        yield codec.open(stream) if codec else stream
+    except _DAMAGE as error:
+        raise InputError(f"{name}: damaged or cut short ({error}); fetch it again") from None
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read ({error.strerror or error})") from None
+
+
+def text_lines(name: str, stream: IO[bytes]) -> Iterator[str]:
+    """Each line with its ending. One that is longer than a record may be is refused."""
+    last, number = "", 1
+    for piece in decode_stream(name, stream):
+        *lines, last = io.StringIO(last + piece, newline="")
+        yield from lines
+        number += len(lines)
+        if len(last) > MAX_RECORD_CHARACTERS:
+            raise too_long(Position(name, number))
+    if last:
+        yield last
+
+
+def file_lines(path: Path) -> Iterator[str]:
     with open_bytes(path) as stream:
-        if format_suffix(path) == ".zip":
-            with zipfile.ZipFile(stream) as bundle:
-                for name in bundle.namelist():
-                    if not name.endswith("/") and not is_hidden(Path(name).name):
-                        yield f"{path}/{name}", bundle.open(name)
-            return
-        with tarfile.open(fileobj=stream, mode="r:") as archive:
-            for member in archive:
-                if member.isfile() and not is_hidden(Path(member.name).name):
-                    yield f"{path}/{member.name}", cast(IO[bytes], archive.extractfile(member))
+        yield from text_lines(str(path), stream)
 
 
-def text_pieces(name: str, stream: IO[bytes], size: int | None = None) -> Iterator[str]:
-    """UTF-8 text by lines, or else by pieces of `size` characters. Line ends are kept."""
-    # Decoding strictly would fail a whole buffer at a time, and lose the line number.
-    text = io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape", newline="")
-    line = 1
-    for piece in text if size is None else iter(lambda: text.read(size), ""):
-        if line == 1 and "\0" in piece[:2]:  # UTF-16 without a byte-order mark is valid UTF-8
-            raise _not_utf8(name, line)
-        try:
-            piece.encode()
-        except UnicodeEncodeError as error:
-            raise _not_utf8(name, line + piece.count("\n", 0, error.start)) from None
-        line += 1 if size is None else piece.count("\n")
-        yield piece
+def first_bytes(stream: IO[bytes]) -> bytes:
+    """Enough of a file's start to tell its format, less a byte-order mark and UTF-16's zeros."""
+    return stream.read(512).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
 
 
-def text_lines(path: Path) -> Iterator[str]:
-    with open_bytes(path) as stream:
-        yield from text_pieces(str(path), stream)
-
-
-def first_bytes(path: Path) -> bytes:
-    """Enough of a file's start to tell what it holds."""
-    with open_bytes(path) as stream:
-        return stream.read(256).removeprefix(b"\xef\xbb\xbf").lstrip()
-
-
-def _not_utf8(name: str, line: int) -> InputError:
-    return InputError(f"{Place(name, line)}: not UTF-8 text; save the file as UTF-8")
+def too_long(position: Position) -> InputError:
+    return InputError(
+        f"{position}: too large, with more than {MAX_RECORD_CHARACTERS:,} characters in one record."
+        " Give each document a line or row of its own, and close every quote."
+    )

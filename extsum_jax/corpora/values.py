@@ -4,8 +4,8 @@ import math
 import re
 from typing import Any
 
-from extsum_jax.corpora.entry import Text
-from extsum_jax.corpora.streams import Place
+from extsum_jax.corpora.entry import TextOrSentences
+from extsum_jax.corpora.streams import Position
 from extsum_jax.errors import InputError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -13,14 +13,14 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _MARKED_SENTENCE = re.compile(r"<(S|t)>(.*?)</\1>", re.DOTALL)
 
 
-def as_text(value: Any, place: Place, name: str) -> Text:
+def as_text(value: Any, position: Position, name: str) -> TextOrSentences:
     """A string, or a list of sentences, each of which may be a list of tokens."""
     if isinstance(value, list):
-        return tuple(_string(_joined_tokens(item), place, name) for item in value)
-    return _string(value, place, name)
+        return tuple(_string(_joined_tokens(item), position, name) for item in value)
+    return _string(value, position, name)
 
 
-def without_marks(text: Text) -> Text:
+def without_marks(text: TextOrSentences) -> TextOrSentences:
     """Marked sentences without their marks; any other text as it is."""
     pieces = (text,) if isinstance(text, str) else text
     if not any("</" in piece for piece in pieces):
@@ -37,11 +37,11 @@ def _joined_tokens(item: Any) -> Any:
     return " ".join(item) if is_tokens else item
 
 
-def _string(value: Any, place: Place, name: str) -> str:
+def _string(value: Any, position: Position, name: str) -> str:
     if isinstance(value, str):
         # Half an emoji is valid JSON, but no tokenizer or terminal takes it.
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     kind = "an object" if isinstance(value, dict) else f"a value of type {type(value).__name__}"
-    raise InputError(f"{place}: {name!r} holds {kind}; give a string or a list of sentences")
+    raise InputError(f"{position}: {name!r} holds {kind}; give a string or a list of sentences")

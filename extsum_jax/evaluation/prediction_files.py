@@ -6,14 +6,33 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from extsum_jax.corpora.columns import prose_length
+from extsum_jax.corpora.fields import (
+    COMMON_TEXT_NAMES,
+    SEVERAL_SUMMARIES_NAMES,
+    SUMMARY_NAMES,
+    TEXT_NAMES,
+    column_key,
+)
 from extsum_jax.corpora.records import records
+from extsum_jax.corpora.streams import Position, Record
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.readers.sentences import sentence_spans
 from extsum_jax.rouge.words import tokenizer_for
 
 logger = logging.getLogger(__name__)
-_SUMMARY_FIELDS = ("sentences", "prediction", "summary")
+_PREDICTION_NAMES = (
+    *("prediction", "predictions", "predicted", "predictedsummary", "pred"),
+    *("generated", "generatedsummary", "generatedtext", "hypothesis", "candidate"),
+)
+# Beside a system's output, these may hold the document and the reference.
+_FALLBACK_NAMES = ("sentences", "summary")
+_NEVER_PREDICTIONS = {
+    *(*TEXT_NAMES, *COMMON_TEXT_NAMES, *SUMMARY_NAMES, *SEVERAL_SUMMARIES_NAMES),
+    *("id", "title", "query", "reference", "target", "tgt", "gold"),
+}
+_SAMPLE_ROWS = 20
 
 
 class PredictionsFile:
@@ -22,16 +41,22 @@ class PredictionsFile:
             raise InputError(f"{path}: no such predictions file")
         self._path, self._leaks = path, 0
         self._found: dict[str, list[list[str]]] = {}
-        for place, record in records(path, ("id", *_SUMMARY_FIELDS)):
-            fields = {str(key).strip().lower(): value for key, value in record.items()}
-            name = next((name for name in _SUMMARY_FIELDS if name in fields), None)
-            sentences = None if name is None else _sentences(fields[name])
-            if "id" not in fields or sentences is None:
+        rows = list(records(path, ("id", *_PREDICTION_NAMES, *_FALLBACK_NAMES)))
+        sample = [record for _, record in rows[:_SAMPLE_ROWS]]
+        chosen: dict[tuple[str, ...], str | None] = {}
+        for position, record in rows:
+            if (names := tuple(record)) not in chosen:
+                chosen[names] = _prediction_column(position, names, [record, *sample])
+            name, id = chosen[names], next((n for n in names if column_key(n) == "id"), None)
+            sentences = None if name is None else _sentences(record[name])
+            if id is None or sentences is None:
                 raise InputError(
-                    f"{place}: a prediction needs an id, and a text or list of sentences under one "
-                    f"of {', '.join(_SUMMARY_FIELDS)}; the fields here are {', '.join(fields)}"
+                    f"{position}: a prediction needs an id, and a text or list of sentences under"
+                    f" one of sentences, prediction, summary; found {', '.join(names)}"
                 )
-            self._found.setdefault(str(fields["id"]), []).append(sentences)
+            self._found.setdefault(str(record[id]).strip(), []).append(sentences)
+        for name in dict.fromkeys(chosen.values()):
+            logger.info("%s: predictions from %r", path, name)
 
     def take(self, documents: Sequence[Document]) -> list[dict[str, Any]]:
         """Each one's summary in JSON form. An id that recurs takes the file's lines in turn."""
@@ -55,6 +80,27 @@ class PredictionsFile:
                 "%s: sentences not scored, as they quote an abstract that was left in the text: %d",
                 *(self._path, self._leaks),
             )
+
+
+def _prediction_column(
+    position: Position, names: Sequence[str], sample: Sequence[Record]
+) -> str | None:
+    """`summary` is the system's only if no other field could be; else it may be the reference."""
+    keys = {column_key(name): name for name in reversed(names)}
+    found = [keys[key] for key in _PREDICTION_NAMES if key in keys]
+    if "prediction" in keys:
+        return keys["prediction"]
+    if not found and "sentences" in keys:
+        return keys["sentences"]
+    if not found and "summary" in keys:
+        others = [name for key, name in keys.items() if key not in _NEVER_PREDICTIONS]
+        found = [keys["summary"], *(name for name in others if prose_length(name, sample))]
+    if found[1:]:
+        raise InputError(
+            f"{position}: the predictions could be in {' or '.join(map(repr, found))};"
+            " rename the right field to 'prediction'"
+        )
+    return found[0] if found else None
 
 
 def _without_leaks(document: Document, sentences: list[str]) -> list[str]:

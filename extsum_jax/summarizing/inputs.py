@@ -2,14 +2,17 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from extsum_jax.corpora.corpus import Corpus
+from extsum_jax.corpora.corpus import Corpus, UniqueIds
 from extsum_jax.corpora.fields import Fields
+from extsum_jax.corpora.formats.pairs import is_surely_paired, may_be_aligned, pair_beside
 from extsum_jax.corpora.paths import expand_paths
-from extsum_jax.corpora.records import is_corpus_file
+from extsum_jax.corpora.source_entries import OnError
+from extsum_jax.corpora.sources import Files
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.readers.files import DOCUMENT_SUFFIXES, document_from_bytes, read_document
@@ -17,54 +20,95 @@ from extsum_jax.readers.limits import MAX_BINARY_FILE_BYTES
 from extsum_jax.summarizing.summarizer import as_document, require_sentences
 
 logger = logging.getLogger(__name__)
-OnError = Callable[[InputError], None]
 
 
 def read_inputs(
-    specs: Sequence[str], fields: Fields, skipped_sections: Sequence[str], on_error: OnError
+    specs: Sequence[str],
+    fields: Fields,
+    skipped_sections: Sequence[str],
+    on_error: OnError,
+    input_format: str | None = None,
 ) -> Iterator[Document]:
-    """Each document in order. An empty file is an error, but a corpus's empty record is not."""
+    """Each spec's documents, then its corpus's. With an `input_format` every file is a document.
+
+    An empty file is an error, but a corpus's empty record is not.
+    """
+    ids = UniqueIds()
     for spec in specs:
         with _reported(on_error):
-            for source in _sources(spec):
+            files, source = _find(spec, input_format)
+            for file in files:
                 with _reported(on_error):
-                    yield from _documents(source, fields, skipped_sections)
+                    read = _read(file, input_format)
+                    document = require_sentences(as_document(read, read.id, skipped_sections))
+                    yield replace(document, id=ids.claim(document.id))
+            if source:
+                for document in _corpus_documents(source, fields, ids, on_error):
+                    yield as_document(document, document.id, skipped_sections)
 
 
-def _sources(spec: str) -> Sequence[str | Path]:
-    if spec == "-" or spec.startswith("tfds:"):
-        return [spec]
-    path = Path(spec)
-    if path.exists() and not path.is_dir():  # a pipe, as from <(command), counts too
-        return [path]
-    files = expand_paths(spec)
-    if not path.is_dir():
-        return files
-    readable = [f for f in files if f.suffix.lower() in DOCUMENT_SUFFIXES or is_corpus_file(f)]
-    if not readable:
-        raise InputError(
-            f"{spec}: no text, Markdown, HTML, PDF, DOCX or corpus file in this folder"
+def _find(spec: str, input_format: str | None) -> tuple[list[Path | None], Files | str | None]:
+    """The files that are each a document, with None for standard input, and the corpus if any."""
+    if spec == "-":
+        return [None], None
+    if spec.startswith("tfds:"):
+        return [], spec
+    paths = expand_paths(spec)
+    # A pipe, as from <(command), can be read only once.
+    corpus = _corpus_among([] if input_format else [path for path in paths if path.is_file()])
+    others = sorted(set(paths) - set(corpus.paths))
+    if Path(spec).is_dir() and not input_format:
+        unknown = [path for path in others if path.suffix.lower() not in DOCUMENT_SUFFIXES]
+        others = sorted(set(others) - set(unknown))
+        if not (others or any(corpus)):
+            raise InputError(f"{spec}: no document or corpus file in this folder")
+        if unknown:
+            logger.warning(
+                "%s: files of other types passed over: %d (the first is %s)",
+                *(spec, len(unknown), unknown[0]),
+            )
+    if paired := [pair for pair in corpus.pairs if pair.summaries]:
+        logger.info(
+            "%s: files taken for summaries of the others: %d (the first is %s)",
+            *(spec, len(paired), paired[0].summaries[0]),
         )
-    if others := sorted(set(files) - set(readable)):
-        logger.warning(
-            "%s: files of other types passed over: %d (the first is %s)",
-            spec,
-            len(others),
-            others[0],
-        )
-    return readable
+    return list(others), corpus if any(corpus) else None
 
 
-def _documents(source: str | Path, fields: Fields, skipped: Sequence[str]) -> Iterable[Document]:
-    if source == "-":
+def _corpus_among(paths: list[Path]) -> Files:
+    """What `evaluate` reads of these files, less any that may just as well be documents."""
+    files = Files.among(paths)
+    pairs = files.pairs
+    if len(paths) == 1 and not files.records and may_be_aligned(paths[0]):
+        pairs = pair_beside(paths[0])
+    labels = files.labels if files.records else []
+    return Files(files.records, list(filter(is_surely_paired, pairs)), labels)
+
+
+def _read(file: Path | None, input_format: str | None) -> Document:
+    if file is None:
         # One byte past the limit is enough for the reader to refuse it.
-        document = document_from_bytes("-", sys.stdin.buffer.read(MAX_BINARY_FILE_BYTES + 1))
-    elif isinstance(source, Path) and not is_corpus_file(source):
-        document = read_document(source)
-    else:
-        corpus = Corpus(source, fields, need_references=False)
-        return (as_document(record, record.id, skipped) for record in corpus)
-    return [require_sentences(as_document(document, document.id, skipped))]
+        data = sys.stdin.buffer.read(MAX_BINARY_FILE_BYTES + 1)
+        return document_from_bytes("-", data, input_format or "")
+    return read_document(file)
+
+
+def _corpus_documents(
+    source: Files | str, fields: Fields, ids: UniqueIds, on_error: OnError
+) -> Iterator[Document]:
+    is_silent = True
+
+    def report(error: InputError) -> None:
+        nonlocal is_silent
+        is_silent = False
+        on_error(error)
+
+    corpus = Corpus([source], fields, need_references=False, on_error=report)
+    for document in corpus.documents(corpus.entries(ids=ids)):
+        is_silent = False
+        yield document
+    if is_silent:
+        raise corpus.empty_error()
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -63,8 +65,12 @@ def data_dir(tmp_path_factory):
         calls.append(arguments)
         raise OSError("no network")
 
-    def offline(_):
-        raise OSError("offline")
+    def offline(builder):
+        if builder.name != "raced_stories":
+            raise OSError("offline")
+        prepare(builder)
+
+    prepare = tfds.core.DatasetBuilder.download_and_prepare
 
     calls = []
     folder = tmp_path_factory.mktemp("tfds")
@@ -124,6 +130,34 @@ def test_any_dataset_by_its_fields(data_dir):
 def test_errors(spec, message):
     with pytest.raises(InputError, match=message):
         list(Corpus(spec))
+
+
+def test_tasks_that_start_together_build_a_dataset_once():
+    from extsum_jax.system.tensorflow import tfds
+
+    builds, start = [], threading.Barrier(3)
+
+    class RacedStories(tfds.core.GeneratorBasedBuilder):
+        VERSION = tfds.core.Version("1.0.0")
+
+        def _info(self):
+            features = tfds.features.FeaturesDict({key: tfds.features.Text() for key in story(0)})
+            return tfds.core.DatasetInfo(builder=self, features=features)
+
+        def _split_generators(self, _):
+            builds.append(self)
+            return {"test": self._generate_examples()}
+
+        def _generate_examples(self):
+            return ((n, story(n)) for n in range(3))
+
+    def task(_):
+        start.wait()
+        return sorted(document.id for document in Corpus("tfds:raced_stories"))
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(task, range(3))) == [["s0", "s1", "s2"]] * 3
+    assert len(builds) == 1
 
 
 def test_a_plain_install_is_told_about_the_extra():

@@ -19,6 +19,8 @@ ABSTRACT = [
     "The gain holds on every farm that we studied, in wet summers as well as in dry ones.",
     "It comes from shorter flights, which we measured with small radio tags on the workers.",
 ]
+CITING = [f"Alder et al. ({year}) kept bees." for year in (2001, 2002, 2003)]
+INTRODUCED = [None] * 3 + ["1 Introduction"] * 99
 
 
 def filler(count):
@@ -41,7 +43,7 @@ def test_lists_are_never_split_again(read):
     record = {"id": 7, "text": ["One. Two.", " ", "Three"], "summary": ["A. B."]}
     [document] = read(record | {"labels": [1, 0, "0"], "sections": ["Top", "Top", None]})
     assert (document.id, document.source) == ("7", "One. Two.\n \nThree")
-    assert [tuple(s) for s in document.sentences] == [
+    assert [s[:5] for s in document.sentences] == [
         ("One. Two.", 0, 9, "Top", None),
         ("Three", 12, 17, None, None),
     ]
@@ -131,6 +133,36 @@ def test_arxiv_as_published_and_as_exported(read):
     assert original.references == exported.references == (("bees . wasps .", "flight ."),)
 
 
+SENTENCES = [
+    "we study bees , \n which sting .",
+    "they fly . \n",
+    "hives hum . so do wasps ,",
+    "see .",
+]
+
+
+@pytest.mark.parametrize(
+    ("article", "texts"),
+    [
+        ("\n".join(SENTENCES), [sentence.strip() for sentence in SENTENCES]),
+        (
+            "bees , \n we find , sting . " + "they fly 1 . 5 m . " * 5 + "see ( fig . 2 )",
+            ["bees , \n we find , sting .", *["they fly 1 . 5 m ."] * 5, "see ( fig . 2 )"],
+        ),
+    ],
+)
+def test_pubmeds_line_breaks_cut_no_sentence(read, article, texts):
+    [paper] = read({"article": article, "abstract": " bees . wasps . \n flight . "})
+    assert (paper.texts, paper.references) == (texts, (("bees . wasps .", "flight ."),))
+
+
+def test_a_title_and_a_list_of_headings(read):
+    record = {"title": " On\nBees", "text": ["Bees fly.", "They hum."], "summary": "Bees."}
+    [document] = read(record | {"sections": ["Introduction", "Methods", "Results"]})
+    assert (document.title, document.sentences[0].section) == ("On Bees", None)
+    assert read(record, fields=Fields(summary="title"))[0].title is None
+
+
 PAPER = {
     "id": "SP:1",
     "abstractText": " ".join(ABSTRACT),
@@ -184,9 +216,15 @@ def test_talksumm_labels_are_matched_on_text(tmp_path, zipped):
     [
         ({"text": ABSTRACT + filler(9), "abstract": ABSTRACT}, 3),
         ({"text": filler(9) + ABSTRACT, "abstract": ABSTRACT}, 3),
-        ({"text": ABSTRACT + filler(99), "summary": ABSTRACT}, 3),
+        ({"text": [*ABSTRACT, "1. Introduction", *filler(99)], "summary": ABSTRACT}, 3),
+        ({"text": ABSTRACT + filler(99), "summary": ABSTRACT, "sections": INTRODUCED}, 3),
+        ({"text": ["Bees and Flowers", *ABSTRACT, *CITING, *filler(99)], "summary": ABSTRACT}, 3),
         ({"text": ABSTRACT + filler(1), "summary": ABSTRACT, "sections": ["Abstract"] * 4}, 3),
-        # Fair extracts: a short text's lead, scattered picks, one key sentence, labelled ones.
+        # Fair extracts: a text's lead, scattered picks, one key sentence, labelled ones.
+        ({"text": ABSTRACT + filler(99), "summary": ABSTRACT}, 0),
+        ({"text": ABSTRACT + CITING + filler(99), "summary": ABSTRACT}, 0),
+        ({"text": ["Bees Thrive", *ABSTRACT, *filler(99)], "summary": ABSTRACT}, 0),
+        ({"text": ["Introduction", *ABSTRACT, *CITING, *filler(99)], "summary": ABSTRACT}, 0),
         ({"text": ABSTRACT + filler(9), "summary": ABSTRACT}, 0),
         ({"text": [s for a in ABSTRACT for s in (a, *filler(40))], "summary": ABSTRACT}, 0),
         ({"text": ABSTRACT + filler(99), "summary": ABSTRACT[0]}, 0),
@@ -215,6 +253,7 @@ def test_quickstart_corpus():
         ("pubmed/memsum/test_PUBMED.jsonl.gz", 100, 0, 1),
         ("cnndm/realsumm", 100, 0, 1),
         ("talksumm/example", 1, 0, 1),
+        ("ami/validation.jsonl.xz", 20, 0, 1),
     ],
 )
 def test_real_corpora(spec, documents, skipped, references):

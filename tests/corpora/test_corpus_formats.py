@@ -1,23 +1,29 @@
 """Every file format gives the same Documents, and a broken file names its line."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import tarfile
+import zipfile
 
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from extsum_jax.corpora import streams
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.corpora.fields import Fields
-from extsum_jax.corpora.formats import json_records
+from extsum_jax.corpora.formats import delimited, json_records
 from extsum_jax.corpora.paths import expand_paths
 from extsum_jax.corpora.records import is_corpus_file, records
 from extsum_jax.errors import InputError
+from extsum_jax.readers import decoding
 
 ROWS = [
     {
@@ -44,7 +50,8 @@ def write(folder, name, content):
     path = folder / name
     path.parent.mkdir(parents=True, exist_ok=True)
     data = content.encode() if isinstance(content, str) else content
-    path.write_bytes(gzip.compress(data) if name.lower().endswith(".gz") else data)
+    codec = {".gz": gzip, ".xz": lzma, ".bz2": bz2, ".zst": streams.zstd}.get(path.suffix.lower())
+    path.write_bytes(codec.compress(data) if codec else data)
     return path
 
 
@@ -55,7 +62,19 @@ def read(spec, **options):
 SAME_CORPUS = {
     "lines.jsonl": LINES,
     "lines.jsonl.gz": LINES,
+    "lines.jsonl.xz": LINES,
+    "lines.txt.bz2": LINES,
+    "table.csv.zst": table(),
     "lines.txt": LINES,
+    "wide.txt": LINES.encode("utf-16"),
+    "wide.csv": table("\t").encode("utf-16"),
+    "windows.csv": table().encode("cp1252"),
+    "described.json": json.dumps({"description": "Two short notes on the town.", "data": ROWS}),
+    "nested.jsonl": "\n".join(
+        json.dumps({"id": r["id"], "body": r["text"], "tldr": r["summary"], "results": ROWS})
+        for r in ROWS
+    ),
+    "notes_above.csv": "Source,Town hall\nReport,2031\n\n" + table(),
     "lines.json": LINES,
     "windows.jsonl": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
     "array.json": json.dumps(ROWS),
@@ -107,27 +126,19 @@ def test_named_fields_find_the_header_in_any_case(tmp_path):
 
 
 BROKEN = {
-    "cut.jsonl": (LINES + '{"text": "Oh",\n' + LINES, r"cut.jsonl, line 3: not valid JSON"),
-    "open.jsonl": (LINES + '{"text": "Oh', r"line 3: not valid JSON \(Unterminated string\)"),
     "cut.json": (json.dumps(ROWS)[:-1], "the array never closes"),
-    "scalar.jsonl": (LINES + "\n7\n", "line 4: expected an object"),
     "python.txt": ("{'text': 'Hi.'}\n", "line 1: not valid JSON .*double quotes"),
-    "field.jsonl": (LINES + '{"words": "Hi."}', "line 3: no text field; found 'words'.*--text-f"),
     "summary.jsonl": ('{"text": "Hi."}', "line 1: no summary field; found 'text'.*--summary-f"),
     "type.jsonl": ('{"text": 7, "summary": "Hi."}', "line 1: 'text' holds a value of type int"),
     "count.jsonl": ('{"text": ["A.", "B."], "labels": [1]}', "line 1: 1 labels for 2 sentences"),
     "index.jsonl": ('{"text": ["A.", "B."], "labels": [0, 2]}', "between 0 and 1"),
-    "latin.jsonl": (LINES.encode() + b'{"text": "caf\xe9"}', "line 3: not UTF-8"),
-    "latin.csv": (table().encode("cp1252"), "line 2: not UTF-8"),
-    "wide.csv": (table().encode("utf-16-le"), "line 1: not UTF-8"),
     "columns.csv": ("Notes;Gist\na;b\n", "no text field; found 'Notes', 'Gist'"),
     "twice.csv": ("text,Text,summary\na,b,c\n", "line 1: two columns are named 'text'"),
-    "comma.csv": ('text,summary\n"a\nb",c\nWell, no,d\n', "line 4: 3 cells under a header of 2"),
-    "quote.csv": ('text,summary\na,b\n"Oh,c\nd,e\n', "line 3: a quoted cell does not close"),
     "empty.jsonl": ("", "holds no documents"),
     "header.csv": ("text,summary\n", "holds no documents"),
     "blank.jsonl": ('{"text": " ", "summary": "A."}', "all 1 documents lack a text or a summary"),
     "bad.parquet": ("no", "not a readable Parquet file"),
+    "bad.xlsx": ("no", "not a readable workbook"),
     "bad.tar": ("no", "damaged or cut short"),
     "model.pkl": ("no", "'.pkl' file is no corpus"),
 }
@@ -141,10 +152,112 @@ def test_errors_name_the_place(tmp_path, name):
     assert name in str(error.value)
 
 
-def test_cut_gzip(tmp_path):
-    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(LINES.encode())[:-20])
-    with pytest.raises(InputError, match=r"a\.jsonl\.gz: damaged or cut short"):
-        read(tmp_path / "a.jsonl.gz")
+ODD = {
+    "cut.jsonl": ('{"text": "Oh",\n', "line 3: not valid JSON"),
+    "open.jsonl": ('{"text": "Oh\n', "line 3: not valid JSON"),
+    "scalar.jsonl": ("7\n", "line 3: expected an object"),
+    "field.jsonl": ('{"words": "Hi."}\n', "line 3: no text field; found 'words'"),
+    "summary.jsonl": ('{"text": "Hi."}\n', "line 3: no summary field"),
+    "count.jsonl": ('{"text": "Hi.", "labels": [0, 1]}\n', "line 3: 2 labels for 1 sentences"),
+    "comma.csv": ("c,Well, no,d\n", "line 4: 4 cells under a header of 3"),
+    "quote.csv": ('c,"Oh,d\n', "line 4: a quoted cell does not close"),
+}
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_an_odd_record_is_reported_and_skipped(tmp_path, caplog, name):
+    line, message = ODD[name]
+    before = table() if name.endswith(".csv") else LINES
+    after = before.partition("\n")[2] if name.endswith(".csv") else LINES
+    corpus = Corpus(write(tmp_path, name, before + line + after))
+    assert [d.id for d in corpus] == [d.id for d in corpus] == ["a", "b", "a#2", "b#2"]
+    assert corpus.skipped == 1
+    assert caplog.text.count(f"{name}, {message}") == 1
+
+
+def test_a_row_of_data_is_no_header(tmp_path):
+    content = 'Ticket,Body,Kind,Channel\nT1,"It jams.\nsummary,text,id",report,conversation\n'
+    [(_, record)] = records(write(tmp_path, "a.csv", content))
+    assert record["Channel"] == "conversation"
+
+
+@pytest.mark.parametrize(("name", "mark"), [("a.tsv", "\t"), ("a.csv", ",")])
+def test_a_stray_quote_merges_no_rows(tmp_path, name, mark):
+    texts = ['"Stop he said.', "It is plain.", 'The screen is 27"', "So is this."]
+    content = f"id{mark}text\n" + "".join(f"{n}{mark}{t}\n" for n, t in enumerate(texts, 8))
+    assert [record["text"] for _, record in records(write(tmp_path, name, content))] == texts
+
+
+def test_a_workbook(tmp_path, caplog):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Made in May"])
+    for row in ROWS:
+        sheet = workbook.create_sheet(row["id"])
+        for cells in ["Report"], [], [None, *row], [None, *row.values(), "a note"], []:
+            sheet.append(cells)
+    workbook.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == EXPECTED
+    assert "sheet Sheet: passed over" in caplog.text
+
+
+def test_an_archive_holds_any_format(tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("README.txt", "Two notes.")
+        archive.writestr("a.csv.gz", gzip.compress(table(rows=ROWS[:1]).encode()))
+        archive.writestr("b.txt", json.dumps(ROWS[1]))
+    assert read(tmp_path / "all.zip") == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", ["gz", "xz", "bz2", "zst"])
+def test_a_file_cut_short(tmp_path, suffix):
+    path = write(tmp_path, f"a.jsonl.{suffix}", LINES)
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match=f"{suffix}: damaged or cut short"):
+        read(path)
+
+
+@pytest.fixture
+def small_records(monkeypatch):
+    monkeypatch.setattr(decoding, "_BLOCK_BYTES", 100)
+    for module in streams, delimited, json_records:
+        monkeypatch.setattr(module, "MAX_RECORD_CHARACTERS", 1000)
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "filler"),
+    [
+        ("a.csv.gz", "text,summary\n", "word "),
+        ("a.csv.gz", 'text,summary\n"', "word\n"),
+        ("a.jsonl.gz", '{"text": [', '"word", '),
+        ("a.source.gz", "", "word "),
+    ],
+)
+def test_an_endless_record_is_refused_before_its_end(
+    tmp_path, small_records, name, opening, filler
+):
+    path = write(tmp_path, name, opening + filler * 100_000)
+    path.write_bytes(path.read_bytes()[:-20])  # reading on would meet the damage
+    with pytest.raises(InputError, match=r"line [12]: too large"):
+        read(path, need_references=False)
+
+
+def test_a_wrapped_list_may_be_of_any_length(tmp_path, small_records):
+    path = write(tmp_path, "a.json", json.dumps({"version": "1", "data": ROWS * 50}))
+    assert [record for _, record in records(path)] == ROWS * 50
+
+
+def test_a_list_of_sentences_has_a_texts_limit(tmp_path):
+    path = write(tmp_path, "a.jsonl", json.dumps({"text": ["word " * 1000] * 2001}))
+    with pytest.raises(InputError, match="line 1: too large"):
+        read(path, need_references=False)
+
+
+def test_a_loop_of_links_is_read_once(tmp_path):
+    path = write(tmp_path, "shards/a.jsonl", LINES)
+    for link in "again", "shards/up", "shards/back":
+        (tmp_path / link).symlink_to(tmp_path)
+    (tmp_path / "alias").symlink_to(path.parent)
+    assert expand_paths(tmp_path) == expand_paths(f"{tmp_path}/**/*.jsonl") == [path]
 
 
 def test_paths(tmp_path):
@@ -199,7 +312,7 @@ VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.text(), st.
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(
     st.lists(st.fixed_dictionaries({"id": VALUES, "text": VALUES}), max_size=4),
-    st.integers(1, 40),
+    st.integers(3, 40),
     st.booleans(),
     st.booleans(),
 )
@@ -207,9 +320,9 @@ def test_json_is_read_the_same_wherever_pieces_end(rows, size, as_array, escaped
     lines = [json.dumps(row, ensure_ascii=escaped) for row in rows]
     text = "[" + ",\n".join(lines) + "]" if as_array else "\n".join(lines)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_records, "_PIECE_SIZE", size)
-        found = list(json_records.json_records("a", io.BytesIO(text.encode())))
-    assert [(place.number, record) for place, record in found] == list(enumerate(rows, 1))
+        patch.setattr(decoding, "_BLOCK_BYTES", size)
+        found = list(json_records.json_rows("a", io.BytesIO(text.encode("utf-8-sig")), ()))
+    assert [(position.number, record) for position, record in found] == list(enumerate(rows, 1))
 
 
 CELLS = st.text('ab é,;|\t"\n\r', max_size=12).map("x{}".format)

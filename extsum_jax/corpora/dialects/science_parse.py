@@ -1,12 +1,13 @@
 """Papers as Science Parse writes them, with their abstracts or TalkSumm's labels."""
 
-from collections.abc import Mapping
 from functools import partial
 
 from extsum_jax.corpora.dialects.talksumm import with_labels
 from extsum_jax.corpora.entry import Entry, joined, worded
 from extsum_jax.corpora.letters import letters_and_digits
-from extsum_jax.corpora.streams import Place, Record
+from extsum_jax.corpora.paths import bare_name, format_suffix
+from extsum_jax.corpora.record_entries import Context
+from extsum_jax.corpora.streams import Record
 from extsum_jax.corpora.values import as_text
 from extsum_jax.document import Document, Sentence
 from extsum_jax.readers.sentences import sentence_spans
@@ -18,7 +19,17 @@ _PAPER_FIELDS = {
 }
 
 
-def parsed_paper(record: Record) -> Record | None:
+def science_parse_entry(context: Context, record: Record) -> Entry | None:
+    paper = None if context.fields.text else _parsed_paper(record)
+    if paper is None:
+        return None
+    file, number, _ = context.position
+    # One paper to a file, which is named after its title.
+    is_alone = format_suffix(file) == ".json" and number == 1
+    return _paper_entry(context, paper, bare_name(file) if is_alone else context.default_id)
+
+
+def _parsed_paper(record: Record) -> Record | None:
     """The paper in a Science Parse record, even if its conversion failed; else None."""
     # Version 1 wraps what version 2 puts at the top.
     paper = record["metadata"] if record.keys() == {"name", "metadata"} else record
@@ -32,17 +43,12 @@ def parsed_paper(record: Record) -> Record | None:
     return paper if is_paper or (sections and paper.keys() <= _PAPER_FIELDS) else None
 
 
-def paper_entry(
-    place: Place,
-    paper: Record,
-    id: str,
-    talk_summaries: Mapping[bytes, tuple[str, ...]],
-    need_references: bool,
-) -> Entry:
+def _paper_entry(context: Context, paper: Record, id: str) -> Entry:
     """With any TalkSumm labels at hand, a paper that has none gets no reference."""
+    need_references, talk_summaries = context.need_references, context.talk_summaries
 
     def field(record: Record, name: str) -> str:
-        return joined(as_text(record.get(name), place, name)).strip()
+        return joined(as_text(record.get(name), context.position, name)).strip()
 
     abstract = field(paper, "abstractText")
     sections = [
@@ -51,7 +57,7 @@ def paper_entry(
     if abstract and not need_references:
         sections.insert(0, ("Abstract", abstract))
     text = "\n".join(text for _, text in sections)
-    body = partial(sectioned_document, id, sections)
+    body = partial(_sectioned_document, id, field(paper, "title") or None, sections)
     if not need_references:
         return Entry(id, text, body)
     if not talk_summaries:
@@ -61,7 +67,7 @@ def paper_entry(
     return Entry(id, text, lambda: with_labels(body(), summary), worded(summary))
 
 
-def sectioned_document(id: str, sections: list[Section]) -> Document:
+def _sectioned_document(id: str, title: str | None, sections: list[Section]) -> Document:
     """Headings are in the source, on lines of their own, but are not sentences."""
     source, sentences = "", []
     for heading, text in sections:
@@ -72,4 +78,4 @@ def sectioned_document(id: str, sections: list[Section]) -> Document:
             for start, end in sentence_spans(text)
         ]
         source += f"{text}\n\n"
-    return Document(id, source.rstrip("\n"), tuple(sentences))
+    return Document(id, source.rstrip("\n"), tuple(sentences), title=title)

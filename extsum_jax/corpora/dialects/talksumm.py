@@ -3,21 +3,23 @@
 import logging
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from extsum_jax.corpora.formats.archives import archive_members, is_archive
 from extsum_jax.corpora.letters import letters_and_digits
 from extsum_jax.corpora.paths import bare_name, format_suffix
-from extsum_jax.corpora.records import is_archive
-from extsum_jax.corpora.streams import Place, archive_members, first_bytes, text_lines, text_pieces
+from extsum_jax.corpora.streams import Position, file_lines, first_bytes, open_bytes, text_lines
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 _LINE = re.compile(r"\s*\d+\t-?[\d.]+\t(.*)")
+_OPENING = re.compile(_LINE.pattern.encode())
 _WORD = re.compile(r"\w+")
 # The share of their words that two versions of one sentence have in common, at the least.
 _SAME_SENTENCE = 0.6
@@ -25,12 +27,15 @@ _SAME_SENTENCE = 0.6
 
 def holds_labels(path: Path) -> bool:
     """Whether it is a label file, or an archive of them such as talksumm_summaries.zip."""
-    if is_archive(path):
-        openings = (m.read(64) for n, m in archive_members(path) if n.endswith((".txt", ".json")))
-        opening = next(openings, b"")
-    else:
-        opening = first_bytes(path) if format_suffix(path) == ".txt" else b""
-    return bool(_LINE.match(opening.decode(errors="replace")))
+    with suppress(InputError):  # damage is reported when the file is read
+        if is_archive(path):
+            members = archive_members(path)
+            openings = (first_bytes(m) for name, m in members if name.endswith((".txt", ".json")))
+            return bool(_OPENING.match(next(openings, b"")))
+        if format_suffix(path) == ".txt":
+            with open_bytes(path) as stream:
+                return bool(_OPENING.match(first_bytes(stream)))
+    return False
 
 
 def read_summaries(paths: Iterable[Path]) -> dict[bytes, tuple[str, ...]]:
@@ -39,9 +44,9 @@ def read_summaries(paths: Iterable[Path]) -> dict[bytes, tuple[str, ...]]:
     for path in paths:
         if is_archive(path):
             members = archive_members(path)
-            files = ((n, text_pieces(n, member)) for n, member in members if n.endswith(".txt"))
+            files = ((n, text_lines(n, member)) for n, member in members if n.endswith(".txt"))
         else:
-            files = ((str(p), text_lines(p)) for p in [path])
+            files = ((str(p), file_lines(p)) for p in [path])
         for name, lines in files:
             summaries[letters_and_digits(bare_name(name))] = _sentences(name, lines)
     return summaries
@@ -78,7 +83,7 @@ def _sentences(name: str, lines: Iterable[str]) -> tuple[str, ...]:
         if found := _LINE.match(line):
             sentences.append(found[1].strip())
         elif line.strip():
-            raise InputError(f"{Place(name, number)}: expected index<TAB>score<TAB>sentence")
+            raise InputError(f"{Position(name, number)}: expected index<TAB>score<TAB>sentence")
     return tuple(sentences)
 
 

@@ -5,12 +5,15 @@ import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 
 from extsum_jax.errors import InputError
+from extsum_jax.system.cache import cache_dir
 from extsum_jax.system.tensorflow import tf, tfds
 
 logger = logging.getLogger(__name__)
@@ -62,14 +65,43 @@ def _prepared_builder(name: str) -> Any:
         return tfds.builder_from_directory(name)
     data_dir = os.environ.get("TFDS_DATA_DIR")  # TFDS itself reads it only on import
     try:
-        try:
+        with suppress(tfds.core.DatasetNotFoundError):
             return tfds.core.read_only_builder.builder_from_files(name, data_dir=data_dir)
-        except tfds.core.DatasetNotFoundError:
-            builder = tfds.builder(name, data_dir=data_dir)
+        root = tfds.builder(name, data_dir=data_dir).data_dir_root
     except (AssertionError, ValueError):
         raise InputError(
             f"tfds:{name}: no such dataset, config or version in $TFDS_DATA_DIR or the TFDS catalog"
         ) from None
+    with _alone_in(str(root)):
+        # Made anew, since it reads what another process has prepared meanwhile.
+        builder = tfds.builder(name, data_dir=data_dir)
+        if not builder.is_prepared():
+            _prepare(name, builder)
+    return builder
+
+
+@contextmanager
+def _alone_in(root: str) -> Iterator[None]:
+    """Makes a job's tasks take turns. Datasets share a folder of downloads, and so one lock."""
+    folder = cache_dir() if "://" in root else Path(root)  # buckets have no locks
+    lock = filelock.FileLock(folder / ".extsum.lock")
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            logger.info("waiting for another process to prepare its dataset in %s", root)
+            lock.acquire(poll_interval=1)
+    except (OSError, NotImplementedError) as error:
+        raise InputError(
+            f"{folder}: cannot prepare a dataset here ({error}); set TFDS_DATA_DIR elsewhere"
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _prepare(name: str, builder: Any) -> None:
     logger.warning("tfds:%s: downloading and preparing it in %s", name, builder.data_dir)
     try:
         with redirect_stdout(sys.stderr):
@@ -79,7 +111,6 @@ def _prepared_builder(name: str) -> Any:
         raise InputError(
             f"tfds:{name}: could not be prepared ({cause}); set TFDS_DATA_DIR to a prepared copy"
         ) from error
-    return builder
 
 
 def _plain(value: Any) -> Any:

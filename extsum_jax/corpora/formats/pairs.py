@@ -3,17 +3,20 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from extsum_jax.corpora.entry import Entry, Text, joined, worded
-from extsum_jax.corpora.paths import bare_name, format_suffix
-from extsum_jax.corpora.streams import text_lines
+from extsum_jax.corpora.entry import Entry, TextOrSentences, joined, worded
+from extsum_jax.corpora.paths import COMPRESSION_SUFFIXES, bare_name, format_suffix
+from extsum_jax.corpora.streams import MAX_RECORD_CHARACTERS, file_lines
 from extsum_jax.corpora.values import without_marks
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
+from extsum_jax.readers.files import document_from_bytes
+from extsum_jax.readers.limits import check_size
 from extsum_jax.readers.text import text_document
 
 _TEXT_WORDS = {
@@ -26,7 +29,7 @@ _SUMMARY_WORDS = {
 }
 _ROLE_WORDS = _TEXT_WORDS | _SUMMARY_WORDS
 _SPLIT_WORDS = {"train", "val", "valid", "validation", "dev", "test"}
-_FORMAT_WORDS = {"txt", "md", "gz", "tagged"}
+_FORMAT_WORDS = {"txt", "md", "tagged", *(suffix[1:] for suffix in COMPRESSION_SUFFIXES)}
 _NOTES = re.compile(r"source\.md|(readme|licen[cs]e|notice)\b", re.I)
 
 
@@ -77,6 +80,28 @@ def find_pairs(files: Sequence[Path]) -> list[Pair]:
     return pairs
 
 
+def is_surely_paired(pair: Pair) -> bool:
+    """Whether it can only be a corpus. "article.txt" may be one document, as "text.txt" may."""
+    if pair.text is None:
+        return False
+    if format_suffix(pair.text)[1:] in _TEXT_WORDS:
+        return True
+    if not (pair.by_line and pair.summaries):
+        return bool(pair.summaries)
+    return _count_lines(pair.text) == _count_lines(pair.summaries[0]) > 1
+
+
+def pair_beside(file: Path) -> list[Pair]:
+    """The pair, if any, whose text is this file."""
+    pairs = find_pairs([path for path in file.parent.iterdir() if path.is_file()])
+    return [pair for pair in pairs if pair.text == file]
+
+
+def may_be_aligned(file: Path) -> bool:
+    """Whether the name alone, such as "test.source", suggests a document on each line."""
+    return any(pair.by_line for pair in find_pairs([file]))
+
+
 def pair_entries(pair: Pair, need_references: bool) -> Iterator[Entry]:
     if pair.text is None:
         if need_references:
@@ -91,15 +116,18 @@ def pair_entries(pair: Pair, need_references: bool) -> Iterator[Entry]:
         )
     summary = pair.summaries[0] if need_references and pair.summaries else None
     if not pair.by_line:
-        reference = "".join(text_lines(summary)) if summary else ""
-        yield _entry(pair.id, "".join(text_lines(pair.text)), reference)
+        reference = _whole(summary) if summary else ""
+        entry = _entry(pair.id, _whole(pair.text), reference)
+        if format_suffix(pair.text) == ".md":
+            entry = replace(entry, body=partial(_markdown_body, entry.id, entry.text))
+        yield entry
         return
     if summary and (counts := (_count_lines(pair.text), _count_lines(summary)))[0] != counts[1]:
         raise InputError(
             f"{pair.text} has {counts[0]} lines and {summary} has {counts[1]};"
             " each document and each summary must take one line"
         )
-    lines = zip_longest(text_lines(pair.text), text_lines(summary) if summary else (), fillvalue="")
+    lines = zip_longest(file_lines(pair.text), file_lines(summary) if summary else (), fillvalue="")
     for number, (text, reference) in enumerate(lines, 1):
         yield _entry(f"{pair.id}:{number}", text.rstrip("\r\n"), reference.strip())
 
@@ -125,7 +153,20 @@ def _words(name: str) -> list[str]:
 
 def _count_lines(path: Path) -> int:
     """Up to the last that holds anything."""
-    return max((n for n, line in enumerate(text_lines(path), 1) if line.strip()), default=0)
+    return max((n for n, line in enumerate(file_lines(path), 1) if line.strip()), default=0)
+
+
+def _whole(path: Path) -> str:
+    lines, size = [], 0
+    for line in file_lines(path):
+        lines.append(line)
+        size += len(line)
+        check_size(str(path), size, MAX_RECORD_CHARACTERS)
+    return "".join(lines)
+
+
+def _markdown_body(id: str, text: str) -> Document:
+    return document_from_bytes(id, text.encode(), ".md")
 
 
 def _entry(id: str, text: str, reference: str) -> Entry:
@@ -133,7 +174,7 @@ def _entry(id: str, text: str, reference: str) -> Entry:
     return Entry(id, joined(body), partial(_body, id, body), worded(without_marks(reference)))
 
 
-def _body(id: str, text: Text) -> Document:
+def _body(id: str, text: TextOrSentences) -> Document:
     if isinstance(text, str):
         return text_document(id, text)
     return Document.from_sentences(id, [sentence for sentence in text if sentence])
