@@ -166,4 +166,4 @@ def test_a_plain_install_is_told_about_the_extra():
         "from extsum_jax.corpora.splits import Corpus; Corpus('tfds:cnn_dailymail')"
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.stderr.endswith("pip install 'extsum-jax[train]'\n")
+    assert result.stderr.endswith("pip install '.[train]'\n")
