@@ -1,10 +1,15 @@
 # shellcheck shell=bash
-# Sourced by gpu.sh, tpu.sh and slurm.sbatch. Takes --dry-run out of their arguments.
-dry_run=false
+# Sourced by gpu.sh, tpu.sh and slurm.sbatch. Takes --dry-run and --no-check out of their arguments.
+dry_run=false checks=true
 for argument; do
   shift
-  if [ "$argument" = --dry-run ]; then dry_run=true; else set -- "$@" "$argument"; fi
+  case $argument in
+    --dry-run) dry_run=true ;;
+    --no-check) checks=false ;;
+    *) set -- "$@" "$argument" ;;
+  esac
 done
+launch=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 # Prints the script's opening comment.
 usage() {
@@ -27,24 +32,30 @@ run() {
   fi
 }
 
-# Sets $workdir from the flags of `extsum train`, so that its absence shows before any install.
-find_workdir() {
-  workdir=
-  while [ $# -gt 0 ]; do
+# Prints the last value that the other arguments give to the flag $1.
+flag_value() {
+  local flag=$1 value=
+  while shift && [ $# -gt 0 ]; do
     case $1 in
-      --workdir) workdir=${2:-} ;;
-      --workdir=*) workdir=${1#*=} ;;
+      "$flag") value=${2:-} ;;
+      "$flag"=*) value=${1#*=} ;;
     esac
-    shift
   done
-  [ -n "$workdir" ] || fail "give --workdir"
+  printf '%s' "$value"
 }
 
-enter_cuda_venv() {
-  case ${EXTSUM_JAX:=cuda12} in
-    cuda12 | cuda13) ;;
-    *) fail "EXTSUM_JAX must be cuda12 or cuda13 here, not $EXTSUM_JAX" ;;
-  esac
+require_workdir() { [ -n "$(flag_value --workdir "$@")" ] || fail "give --workdir"; }
+
+# Enters the venv of $EXTSUM_JAX, which must be one of the arguments and by default is the first.
+enter_venv() {
+  [[ " $* " == *" ${EXTSUM_JAX:=$1} "* ]] ||
+    fail "EXTSUM_JAX must be one of $* here, not $EXTSUM_JAX"
   run export "EXTSUM_JAX=$EXTSUM_JAX"
-  run source "$(dirname "${BASH_SOURCE[0]}")/venv.sh"
+  run source "$launch/venv.sh"
+}
+
+# Checks a run without the accelerators that it will train on. The arguments are a command that
+# ends in `train` and its flags.
+check_on_cpu() {
+  if $checks; then "$@" --dry-run --config.runtime.platform= --config.encoder.attention=plain; fi
 }

@@ -4,10 +4,9 @@
 #   launch/lock.sh --upgrade    take the newest releases; other flags also go to `uv pip compile`
 #   launch/lock.sh --check      fail if the lock does not follow pyproject.toml
 set -euo pipefail
-source "$(dirname "$0")/common.sh"
 cd "$(dirname "$0")/.."
 
-case ${1:-} in -h | --help) usage ;; esac
+fail() { echo "error: $*" >&2 && exit 2; }
 command -v uv >/dev/null || fail "this needs uv: activate the project's venv, or pip install uv"
 draft=$(mktemp)
 trap 'rm "$draft"' EXIT

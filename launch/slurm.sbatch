@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
 # Trains on a Slurm cluster, and requeues itself until the run is done. From the repository's root:
+#   launch/slurm.sbatch submit [sbatch flags] -- --config C --workdir DIR ...   check, then queue
 #   sbatch [sbatch flags] launch/slurm.sbatch --config C --workdir DIR [flags of `extsum train`]
+#   sbatch [sbatch flags] launch/slurm.sbatch prepare|evaluate [flags of that command]
 #   launch/slurm.sbatch --dry-run ...
-# Every node must see the repository, the corpus and DIR. EXTSUM_JAX is as for gpu.sh.
+# Every node must see the repository, the corpus and DIR. EXTSUM_JAX is as for gpu.sh; for CPU
+# nodes set it to cpu, and give sbatch --gpus-per-node=0.
 #SBATCH --job-name=extsum
 #SBATCH --nodes=1
 #SBATCH --gpus-per-node=8
@@ -19,26 +22,80 @@ readonly STOPPED=143 MOST_REQUEUES=50
 [ -f launch/common.sh ] || { echo "error: submit this from the repository's root" >&2 && exit 2; }
 source launch/common.sh
 
-case ${1:---help} in -h | --help) usage ;; esac
-find_workdir "$@"
-if ! $dry_run; then
-  [ -n "${SLURM_JOB_ID:-}" ] || fail "submit this with sbatch, or give --dry-run"
-  # JAX gives each task the one GPU that its SLURM_LOCALID numbers.
-  [ "${SLURM_NTASKS_PER_NODE:-}" = "${SLURM_GPUS_ON_NODE:-0}" ] ||
-    fail "--ntasks-per-node must equal the GPUs on a node, ${SLURM_GPUS_ON_NODE:-0}"
-fi
-enter_cuda_venv # once, here; the tasks inherit it
+enter_cluster_venv() { enter_venv cuda12 cuda13 cpu; }
+check() { check_on_cpu run env JAX_PLATFORMS=cpu extsum train "$@"; }
 
-# The warning before the time limit goes to the trainers alone, which save and exit. This shell is
-# signalled only when Slurm itself is ending the job, which Slurm then requeues or cancels.
-ended_by_slurm=false status=0
-trap 'ended_by_slurm=true' TERM
-# The first trainer to stop must not get the others killed while they save.
-run srun --kill-on-bad-exit=0 --wait=300 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
-  extsum train --distributed --config.runtime.platform=gpu "$@" || status=$?
-if [ $status = $STOPPED ] && ! $ended_by_slurm; then
+submit() {
+  local sbatch=(sbatch)
+  while [ $# -gt 0 ] && [ "$1" != -- ]; do sbatch+=("$1") && shift; done
+  shift || fail "put -- between the flags of sbatch and those of extsum train"
+  require_workdir "$@"
+  enter_cluster_venv
+  check "$@"
+  run "${sbatch[@]}" launch/slurm.sbatch --no-check "$@"
+}
+
+requeue() {
   [ "${SLURM_RESTART_COUNT:-0}" -lt $MOST_REQUEUES ] ||
     fail "requeued $MOST_REQUEUES times; submit it again to go on"
   scontrol requeue "$SLURM_JOB_ID"
+}
+
+# The warning before the time limit goes to the tasks alone, which save and exit. This shell is
+# signalled only when Slurm itself is ending the job: it was cancelled or preempted, or a save has
+# lasted until the limit.
+on_ending() {
+  trap '' TERM
+  ended_by_slurm=true
+  if [ "$(squeue --noheader --states=all --jobs="$SLURM_JOB_ID" --format=%r)" = TimeLimit ]; then
+    requeue
+  fi
+}
+
+run_tasks() {
+  local status=0 cpus=${SLURM_CPUS_PER_TASK:-$(sed -n 's/^#SBATCH --cpus-per-task=//p' "$0")}
+  # The first task to stop must not get the others killed while they save. In the background,
+  # because a shell puts off its traps until a foreground command ends.
+  run srun --kill-on-bad-exit=0 --wait=300 --cpus-per-task="$cpus" "$@" &
+  wait $! || status=$?
+  if $ended_by_slurm; then
+    wait
+  elif [ $status = $STOPPED ]; then
+    requeue
+  fi
+  exit $status
+}
+
+action=train
+case ${1:---help} in
+  -h | --help) usage ;;
+  submit) submit "${@:2}"; exit ;;
+  train | prepare | evaluate) action=$1 && shift ;;
+esac
+[ "$action" != train ] || require_workdir "$@"
+platform=gpu backends=cuda,cpu
+[ "${EXTSUM_JAX:-}" != cpu ] || platform=cpu backends=cpu
+if ! $dry_run; then
+  [ -n "${SLURM_JOB_ID:-}" ] || fail "submit this with sbatch, or give --dry-run"
+  if [ "$action" = train ] && [ $platform = gpu ]; then
+    # JAX gives each task the one GPU that its SLURM_LOCALID numbers.
+    [ "${SLURM_NTASKS_PER_NODE:-}" = "${SLURM_GPUS_ON_NODE:-0}" ] ||
+      fail "--ntasks-per-node must equal the GPUs on a node, ${SLURM_GPUS_ON_NODE:-0}"
+  fi
 fi
-exit $status
+ended_by_slurm=false
+trap on_ending TERM
+enter_cluster_venv # once, here; the tasks inherit it
+
+case $action in
+  train)
+    [ "${SLURM_RESTART_COUNT:-0}" -gt 0 ] || check "$@"
+    run_tasks extsum train --distributed --config.runtime.platform=$platform "$@"
+    ;;
+  prepare)
+    # shellcheck disable=SC2016 # each task expands them
+    run_tasks env JAX_PLATFORMS=cpu \
+      sh -c 'exec extsum prepare "$@" --shard "$SLURM_PROCID/$SLURM_NTASKS"' sh "$@"
+    ;;
+  evaluate) run exec env JAX_PLATFORMS=$backends extsum evaluate "$@" ;;
+esac
