@@ -36,7 +36,7 @@ pack_code() (
   git rev-parse --git-dir >/dev/null || fail "$PWD must be a git checkout"
   {
     git ls-files -z -- extsum_jax launch pyproject.toml 'requirements.*' README.md LICENSE
-    git ls-files -z --cached -- 'configs/*.py' 'benchmarks/*.py'
+    git ls-files -z -- 'configs/*.py' 'benchmarks/*.py'
     git ls-files -z --others --exclude-standard -- 'configs/*.py' 'extsum_jax/*.py'
   } | while IFS= read -r -d '' file; do
     if [ -e "$file" ]; then printf '%s\0' "$file"; fi

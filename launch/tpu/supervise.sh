@@ -14,7 +14,7 @@ check_here() (
   fi
   # EXTSUM_CACHE is a folder on the workers.
   check_on_cpu run env -u EXTSUM_CACHE extsum train "$@" || {
-    echo "Workers get only the package and configs/; see docs/launch.md. Nothing was created." >&2
+    echo "Workers get only the package and configs/; see docs/tpu.md. Nothing was created." >&2
     exit 1
   }
 )
