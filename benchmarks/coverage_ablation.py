@@ -27,7 +27,6 @@ from extsum_jax.rouge.scoring import rouge
 from extsum_jax.selection import coverage as selection
 from extsum_jax.summarizing.predictor import Predictor
 from extsum_jax.system.devices import reuse_freed_memory
-from extsum_jax.system.programs import use_compilation_cache
 from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import Start, initial_params
@@ -140,7 +139,6 @@ def main():
     parser.add_argument("--model", default="general", help="for the selection table")
     arguments = parser.parse_args()
     reuse_freed_memory()
-    use_compilation_cache()
     print("| | R-1 | R-2 | R-1 difference | R-2 difference |\n|---|---|---|---|---|")
     first = None
     for name, values in tables[arguments.table](arguments.model):

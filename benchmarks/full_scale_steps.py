@@ -19,7 +19,6 @@ from extsum_jax.corpora.splits import open_splits
 from extsum_jax.methods.registry import METHODS
 from extsum_jax.summarizing.summarizer import token_lengths
 from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
-from extsum_jax.system.programs import use_compilation_cache
 from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import initial_params, starting_point
@@ -33,7 +32,6 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=900)
     arguments = parser.parse_args()
     reuse_freed_memory()
-    use_compilation_cache()
     split = open_splits([arguments.corpus], [], [], limits=(20, 1, 1)).train
     documents = list(split)
     for name in arguments.configs:

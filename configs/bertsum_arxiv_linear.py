@@ -14,4 +14,5 @@ def get_config():
     config.data.test = data_path("arxiv/test.txt*")
     config.data.limits = (10_000, 1_000, 1_000)
     config.selection.sentences = 6  # our choice; the report takes the oracle's count
+    config.data.public = data_path("arxiv")
     return config

@@ -18,4 +18,5 @@ def get_config():
     # Our choices, on the report's optimizer.
     config.train.epochs = 3
     config.train.learning_rate = 2e-5
+    config.data.public = config.data.train
     return config

@@ -12,4 +12,5 @@ def get_config():
     config.data.train = data_path("dialogsum/dialogsum.train.jsonl*")
     config.data.validation = data_path("dialogsum/dialogsum.dev.jsonl*")
     config.data.test = data_path("dialogsum/dialogsum.test.jsonl*")
+    config.data.public = data_path("dialogsum")
     return config

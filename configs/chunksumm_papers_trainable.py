@@ -19,4 +19,5 @@ def get_config():
     config.train.batch_size = 4
     config.train.head_rate_scale = 10.0
     config.selection.sentences = 6
+    config.data.public = data_path("talksumm")
     return config

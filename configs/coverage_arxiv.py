@@ -25,4 +25,5 @@ def get_config():
     config.train.head_rate_scale = 20.0
     config.train.batch_size = 32
     config.train.validations = 10
+    config.data.public = data_path("arxiv")
     return config

@@ -20,4 +20,5 @@ def get_config():
     config.data.validation = data_path("pubmed/memsum/val_*") + data_path("arxiv/memsum/val_*")
     config.data.test = data_path("pubmed/memsum/test_*") + data_path("arxiv/memsum/test_*")
     config.data.hold_out = data_path("pubmed/memsum_human_eval")
+    config.data.public = config.data.train + config.data.validation
     return config

@@ -20,4 +20,5 @@ def get_config():
     config.train.learning_rate = 1e-3
     config.train.validations = 1
     config.selection.bigram_weight = 2.0
+    config.data.public = config.data.train + config.data.validation
     return config

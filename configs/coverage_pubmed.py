@@ -12,4 +12,5 @@ def get_config():
     config.data.train = data_path("pubmed/train.txt*")
     config.data.validation = data_path("pubmed/val.txt*")
     config.data.test = data_path("pubmed/test.txt*")
+    config.data.public = data_path("pubmed")
     return config

@@ -15,4 +15,5 @@ def get_config():
     config.train.epochs = 4
     config.train.batch_size = 24
     config.runtime.tokens_per_device = 8192
+    config.data.public = data_path("dialogsum")
     return config

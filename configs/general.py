@@ -25,4 +25,5 @@ def get_config():
     config.data.hold_out += data_path("realsumm/test.*") + data_path("qmsum/validation.*")
     # Fitted to the median lengths of SciTLDR, FRANK, PubMed and SumPubMed.
     config.selection.length_law = (0.28, 0.835)
+    config.data.public = config.data.train + config.data.validation
     return config

@@ -20,4 +20,5 @@ def get_config():
     config.selection.sentences = 2
     config.runtime.log_every = 6
     config.runtime.tokens_per_device = 512  # one shape to compile
+    config.data.public = config.data.train + config.data.validation
     return config

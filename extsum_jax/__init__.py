@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from extsum_jax.evaluation.comparison import evaluate as evaluate
     from extsum_jax.evaluation.reporting import report as report
     from extsum_jax.methods.registry import new_config as new_config
-    from extsum_jax.saved.models import export as export
+    from extsum_jax.methods.registry import use_method as use_method
+    from extsum_jax.saved.export import export as export
     from extsum_jax.summarizing.load import load as load
     from extsum_jax.summarizing.summarizer import Summarizer as Summarizer
     from extsum_jax.summary import Summary as Summary
     from extsum_jax.training.experiment import prepare as prepare
     from extsum_jax.training.experiment import train as train
+    from extsum_jax.training.plan import dry_run as dry_run
 
 # Imported on first use: summarizing should not wait for TensorFlow, nor `--help` for JAX.
 _HOMES = {
@@ -28,13 +30,15 @@ _HOMES = {
     "InputError": "errors",
     "Summarizer": "summarizing.summarizer",
     "Summary": "summary",
+    "dry_run": "training.plan",
     "evaluate": "evaluation.comparison",
-    "export": "saved.models",
+    "export": "saved.export",
     "load": "summarizing.load",
     "load_config": "config",
     "new_config": "methods.registry",
     "prepare": "training.experiment",
     "report": "evaluation.reporting",
+    "use_method": "methods.registry",
     "train": "training.experiment",
 }
 __all__ = list(_HOMES)

@@ -4,8 +4,9 @@ import ast
 import difflib
 import os
 import runpy
+import sys
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from ml_collections import ConfigDict
@@ -13,9 +14,10 @@ from ml_collections import ConfigDict
 from extsum_jax.errors import InputError
 
 PACKAGE = Path(__file__).parent
+BUNDLED_MODELS = PACKAGE / "resources" / "models"
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 PRECISIONS = ("float32", "bfloat16")
-CORPUS_KEYS = ("data.train", "data.validation", "data.test", "data.hold_out")
+CORPUS_KEYS = ("data.train", "data.validation", "data.test", "data.hold_out", "data.public")
 _POSITIVE = (
     *("train.epochs", "train.batch_size", "train.learning_rate", "train.validations"),
     *("selection.sentences", "selection.sentences_per_chunk", "runtime.log_every"),
@@ -37,6 +39,7 @@ def base_config() -> ConfigDict:
                 "validation": (),  # a split left empty is carved out of `train`
                 "test": (),
                 "hold_out": (),  # more corpora whose documents must not be trained on
+                "public": (),  # corpora, or their folders, whose phrases a model may give away
                 "text_field": "",
                 "summary_field": "",
                 "limits": (0, 0, 0),  # most documents in train, validation and test; 0 is all
@@ -93,6 +96,12 @@ def data_path(relative: str) -> tuple[str]:
     return (f"{os.environ.get('EXTSUM_DATA', 'data')}/{relative}",)
 
 
+def is_public(config: ConfigDict, split: str) -> bool:
+    """Whether `data.public` covers every corpus that the split is drawn from."""
+    specs, places = config.data[split] or config.data.train, config.data.public
+    return bool(specs) and all(any(map(PurePath(spec).is_relative_to, places)) for spec in specs)
+
+
 def config_files() -> dict[str, Path]:
     """The configs that ship with the project, by name."""
     in_wheel = PACKAGE / "configs"
@@ -106,6 +115,8 @@ def load_config(name: str | os.PathLike[str]) -> ConfigDict:
     path = Path(name) if Path(name).is_file() else shipped.get(str(name))
     if path is None:
         raise InputError(f"no config {name}.{suggestion(Path(name).stem, shipped)}")
+    if path.stem not in shipped and str(path.resolve().parent) not in sys.path:
+        sys.path.append(str(path.resolve().parent))  # for a method's file beside the config
     try:
         config = runpy.run_path(str(path))["get_config"]()
         if not config.name or config.name in shipped:  # inherited from the config it builds on

@@ -8,10 +8,13 @@ import pytest
 import safetensors.numpy
 from hypothesis import settings
 
+from extsum_jax.system.cache import use_compilation_cache
+
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 # Subprocesses inherit it, so they share compiled programs and leave the user's cache alone.
 _CACHE = tempfile.TemporaryDirectory(prefix="extsum-tests-")
 os.environ["EXTSUM_CACHE"] = _CACHE.name
+use_compilation_cache()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

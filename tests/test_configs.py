@@ -37,7 +37,7 @@ def test_every_config_is_locked_named_and_in_range(name):
 @pytest.mark.parametrize("name", TRAINABLE)
 def test_the_papers_configs_build_their_models(name, pretrained):
     config = load_config(name)
-    encoder = pretrained(config.encoder.name, weights=False)
+    encoder = pretrained(config.encoder.name)
     method = METHODS[config.method](
         Blueprint(config, encoder.architecture, encoder.vocabulary()), "bfloat16"
     )

@@ -12,8 +12,13 @@ EXAMPLES = """examples:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="RUN", help="a run, or one of its checkpoints")
     parser.add_argument("directory", metavar="DIR", help="a new folder")
+    parser.add_argument(
+        "--public-corpus",
+        action="store_true",
+        help="keep statistics of the corpus, from which its phrases can be confirmed",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    extsum_jax.export(arguments.source, arguments.directory)
+    extsum_jax.export(arguments.source, arguments.directory, arguments.public_corpus)
     print(arguments.directory)

@@ -6,11 +6,15 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 
+import extsum_jax
 from extsum_jax.cli import evaluate, export, prepare, report, summarize, train
 from extsum_jax.cli.options import split_overrides
 from extsum_jax.errors import InputError
+from extsum_jax.system.cache import use_compilation_cache
+from extsum_jax.system.terminal import printable
 
 _COMMANDS = (summarize, train, prepare, evaluate, export, report)
 _EXAMPLES = """examples:
@@ -24,7 +28,8 @@ class _AboveProgressBar(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write(self.format(record), sys.stderr)
+        with suppress(OSError):  # after a hang-up, a log line must not stop the last save
+            tqdm.write(printable(self.format(record)), sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,6 +52,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             **style,  # type: ignore[arg-type]
         )
         command.add_arguments(subparser)
+        subparser.add_argument(
+            "--method",
+            action="append",
+            default=[],
+            metavar="MODULE:CLASS",
+            help="import this method of your own, which a model was trained with",
+        )
         subparser.set_defaults(run=command.run, parser=subparser)
     rest, overrides = split_overrides(sys.argv[1:] if argv is None else argv)
     arguments, leftovers = parser.parse_known_args(rest)
@@ -64,6 +76,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
+        use_compilation_cache()
+        for method in arguments.method:
+            extsum_jax.use_method(method)
         status = arguments.run(arguments) or 0
         sys.stdout.flush()
         return status

@@ -50,11 +50,9 @@ class Pretrained:
 
     def __init__(self, name: str, layers: int = 0) -> None:
         self._name = name
-        tokenizers = ["tokenizer.json", "vocab.txt"]
-        self._folder = model_folder(name, ["tokenizer_config.json"], ["config.json"], tokenizers)
         settings = {
             _DISTILBERT_SETTINGS.get(key, key): value
-            for key, value in _read_json(self._folder / "config.json").items()
+            for key, value in _read_json(_settings_folder(name) / "config.json").items()
         }
         family = settings.get("model_type", "bert")
         kind = (
@@ -82,49 +80,78 @@ class Pretrained:
             positions=settings["max_position_embeddings"] - self._first_position,
             epsilon=settings.get("layer_norm_eps", 1e-12),
         )
+        self._weights = model_folder(name, [], ["model.safetensors"]) / "model.safetensors"
+        self._stored_names = self._find_tensors()
 
     def vocabulary(self) -> Vocabulary:
-        if (self._folder / "tokenizer.json").is_file():
-            return Vocabulary((self._folder / "tokenizer.json").read_text("utf-8"))
-        if not (self._folder / "vocab.txt").is_file():
-            raise InputError(f"{self._name} has neither tokenizer.json nor vocab.txt")
-        settings_file = self._folder / "tokenizer_config.json"
-        settings = _read_json(settings_file) if settings_file.is_file() else {}
-        tokenizer = BertWordPieceTokenizer.from_file(
-            str(self._folder / "vocab.txt"),
-            lowercase=settings.get("do_lower_case", True),
-            strip_accents=settings.get("strip_accents"),
-            handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
-        )
-        return Vocabulary(tokenizer.to_str())
+        return pretrained_vocabulary(self._name)
 
     def params(self) -> dict[str, Any]:
         """The encoder's float32 parameters. Poolers and task heads are left behind."""
-        path = model_folder(self._name, [], ["model.safetensors"]) / "model.safetensors"
         tensors = {}
-        try:
-            with safe_open(path, "np") as file:
-                for stored in file.keys():  # noqa: SIM118  (not a dict)
-                    name = stored
-                    for pattern, replacement in _RENAMES:
-                        name = re.sub(pattern, replacement, name)
-                    if self._is_used(name):
-                        tensor = file.get_tensor(stored).astype(np.float32, copy=False)
-                        tensors[name] = tensor.T.copy() if name.endswith("kernel") else tensor
-        except SafetensorError as error:
-            raise InputError(f"{path} is damaged ({error}); download it again") from error
-        if _POSITIONS not in tensors:
-            raise InputError(f"{path} does not hold an encoder's weights under transformers' names")
+        with safe_open(self._weights, "np") as file:
+            for name, stored in self._stored_names.items():
+                tensor = file.get_tensor(stored).astype(np.float32, copy=False)
+                tensors[name] = tensor.T.copy() if name.endswith("kernel") else tensor
         tensors[_POSITIONS] = tensors[_POSITIONS][self._first_position :]
         # Where the checkpoint cannot tell sentence A from B, both start alike and learn to differ.
         types = tensors.get(_TYPES, np.zeros((1, self.architecture.width), np.float32))
         tensors[_TYPES] = types[[0, min(1, len(types) - 1)]]
         return unflatten_dict(tensors, sep=".")
 
+    def _find_tensors(self) -> dict[str, str]:
+        """The checkpoint's name for each tensor that the encoder uses."""
+        names = {}
+        try:
+            with safe_open(self._weights, "np") as file:
+                for stored in file.keys():  # noqa: SIM118  (not a dict)
+                    name = stored
+                    for pattern, replacement in _RENAMES:
+                        name = re.sub(pattern, replacement, name)
+                    if self._is_used(name):
+                        names[name] = stored
+        except SafetensorError as error:
+            raise InputError(f"{self._weights} is damaged ({error}); download it again") from error
+        if _POSITIONS not in names:
+            raise InputError(
+                f"{self._weights} does not hold an encoder's weights under transformers' names"
+            )
+        return names
+
     def _is_used(self, name: str) -> bool:
         if name.startswith("encoder.layer."):
             return int(name.split(".")[2]) < self.architecture.layers
         return name.startswith("embeddings.") and not name.endswith("_ids")
+
+
+def pretrained_vocabulary(name: str) -> Vocabulary:
+    """An encoder's tokenizer, without fetching its weights."""
+    folder = _settings_folder(name)
+    if (folder / "tokenizer.json").is_file():
+        settings = _read_json(folder / "tokenizer.json")
+        # Sentences are encoded one by one, but RoBERTa has seen each after a space.
+        if (settings.get("pre_tokenizer") or {}).get("type") == "ByteLevel":
+            settings["pre_tokenizer"]["add_prefix_space"] = True
+            settings["post_processor"]["add_prefix_space"] = True
+        return Vocabulary(json.dumps(settings, ensure_ascii=False))
+    if not (folder / "vocab.txt").is_file():
+        raise InputError(f"{name} has neither tokenizer.json nor vocab.txt")
+    settings_file = folder / "tokenizer_config.json"
+    settings = _read_json(settings_file) if settings_file.is_file() else {}
+    words = (folder / "vocab.txt").read_text("utf-8").split()
+    is_cased = any(word.isalpha() and word.isascii() and word.istitle() for word in words)
+    tokenizer = BertWordPieceTokenizer.from_file(
+        str(folder / "vocab.txt"),
+        lowercase=settings.get("do_lower_case", not is_cased),
+        strip_accents=settings.get("strip_accents"),
+        handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
+    )
+    return Vocabulary(tokenizer.to_str())
+
+
+def _settings_folder(name: str) -> Path:
+    tokenizers = ["tokenizer.json", "vocab.txt"]
+    return model_folder(name, ["tokenizer_config.json"], ["config.json"], tokenizers)
 
 
 def _read_json(path: Path) -> dict[str, Any]:

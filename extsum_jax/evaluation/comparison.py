@@ -21,12 +21,12 @@ from extsum_jax.corpora.fields import Fields
 from extsum_jax.corpora.paths import bare_name
 from extsum_jax.document import Document, in_groups
 from extsum_jax.errors import InputError
-from extsum_jax.evaluation.bench import Attempt, attempt, mark, total
 from extsum_jax.evaluation.prediction_files import PredictionsFile
 from extsum_jax.evaluation.protocols import PROTOCOLS, Case, as_chunks, make_cases
-from extsum_jax.evaluation.results import Evaluation, Setting
+from extsum_jax.evaluation.results import Evaluation, Setting, results_folder, saved_names
+from extsum_jax.evaluation.scoring import SystemOutput, run_system, score_systems, total
+from extsum_jax.selection.baselines import BASELINES
 from extsum_jax.selection.budget import Budget
-from extsum_jax.selection.strategies import STRATEGIES
 from extsum_jax.summarizing.load import load
 from extsum_jax.summarizing.summarizer import Summarizer
 from extsum_jax.system.storage import Location
@@ -83,14 +83,15 @@ def evaluate(
     budget = Budget(sentences, words, ratio)
     if limit is not None and limit < 1:
         raise InputError(f"limit must be at least 1, not {limit}")
-    if output is not None:  # fail now, not after the work
-        epath.Path(output).mkdir(parents=True, exist_ok=True)
     specs = [os.fspath(spec) for spec in _listed(test)]
     corpus = Corpus(specs, Fields(text_field, summary_field)) if specs else None
     systems = [_loaded(model, len(_listed(models)) > 1, precision) for model in _listed(models)]
     files = [Path(path) for path in _listed(predictions)]
     if not systems and not files:
         raise InputError("nothing to evaluate: give --model or --predictions")
+    if output is not None:  # fail now, not after the work
+        names = saved_names(_row_names(systems, files))
+        results_folder(epath.Path(output)).check(names, [*files, *specs])
     if corpus:
         test_set = TestSet.named(specs, islice(corpus, limit), corpus)
     else:
@@ -103,7 +104,7 @@ def evaluate(
     elif systems and systems[0].run and len(systems) + len(files) == 1:
         try:
             logger.info("predictions are in %s", evaluation.save_in_run(epath.Path(systems[0].run)))
-        except OSError as error:
+        except (OSError, InputError) as error:
             logger.warning("the predictions were not saved (%s); give --output", error)
     return evaluation
 
@@ -121,15 +122,13 @@ def compare(
     require_choice("protocol", protocol, PROTOCOLS)
     if budget and protocol != "standard":
         raise InputError(f"the {protocol} protocol sets each summary's length; give none")
-    if strategy is not None:
-        require_choice("strategy", strategy, STRATEGIES)
     if prediction_files and (budget or strategy or protocol != "standard"):
         logger.warning("a predictions file is scored as it is, whatever length the others keep to")
-    outside = list(map(PredictionsFile, prediction_files))
+    files = list(map(PredictionsFile, prediction_files))
     vocabulary = _chunking_vocabulary() if chunks else None
     content, read = hashlib.sha256(), 0
 
-    def attempts() -> Iterator[tuple[list[Case], list[Attempt]]]:
+    def outputs() -> Iterator[tuple[list[Case], list[SystemOutput]]]:
         nonlocal read
         progress = tqdm(test.documents, "evaluating", unit="document", leave=False, disable=None)
         for group in in_groups(progress, lambda document: document):
@@ -138,21 +137,23 @@ def compare(
             documents = as_chunks(group, vocabulary) if vocabulary else group
             read += len(documents)
             if cases := make_cases(documents, protocol, budget, chunks):
-                given = [Attempt(file.take([case.document for case in cases])) for file in outside]
-                made = [attempt(model, cases, strategy, block_trigrams) for model in models]
+                given = [
+                    SystemOutput(file.take([case.document for case in cases])) for file in files
+                ]
+                made = [run_system(model, cases, strategy, block_trigrams) for model in models]
                 yield cases, made + given
 
-    baselines = [name for name in _CONTEXT if all(model.name != name for model in models)]
-    groups = list(spread(partial(mark, baselines), attempts()))
+    baselines = _added_baselines(models)
+    groups = list(spread(partial(score_systems, baselines), outputs()))
     if not groups:
         raise InputError(f"{test.name}: no document shares a word with its reference")
-    for file in outside:
+    for file in files:
         file.warn_of_leaks()
-    systems = [(model.name, model.origin) for model in models]
-    systems += [(str(name), {}) for name in [*prediction_files, *baselines]]
-    asked = len(models) + len(outside)
+    origins = [model.origin for model in models] + [{}] * (len(files) + len(baselines))
+    systems = zip(_row_names(models, prediction_files), origins, strict=True)
+    asked = len(models) + len(files)
     results = [
-        replace(total(*system, [marks[index] for marks in groups]), is_context=index >= asked)
+        replace(total(*system, [group[index] for group in groups]), is_context=index >= asked)
         for index, system in enumerate(systems)
     ]
 
@@ -163,10 +164,24 @@ def compare(
     return Evaluation(setting, results, unread + read - len(results[0].scores))
 
 
-def _chunking_vocabulary() -> Vocabulary:
-    from extsum_jax.encoder.pretrained import Pretrained
+def _added_baselines(models: Sequence[Summarizer]) -> list[str]:
+    return [name for name in _CONTEXT if all(model.baseline != name for model in models)]
 
-    return Pretrained(DEFAULT_ENCODER).vocabulary()
+
+def _row_names(models: Sequence[Summarizer], prediction_files: Sequence[Path]) -> list[str]:
+    """Only a baseline goes by a baseline's name."""
+    named = [(model.name, model.baseline) for model in models]
+    named += [(str(path), None) for path in prediction_files]
+    names = [
+        f"{name} (given)" if name in BASELINES and name != own else name for name, own in named
+    ]
+    return names + _added_baselines(models)
+
+
+def _chunking_vocabulary() -> Vocabulary:
+    from extsum_jax.encoder.pretrained import pretrained_vocabulary
+
+    return pretrained_vocabulary(DEFAULT_ENCODER)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -184,7 +199,7 @@ def _loaded(model: Model, is_one_of_several: bool, precision: str) -> Summarizer
 def _own_test_set(run: str | None, limit: int | None) -> TestSet:
     if run is None:
         raise InputError("give --test: only a run has a test split of its own")
-    from extsum_jax.saved.models import read_blueprint, read_manifest
+    from extsum_jax.saved.files import read_blueprint, read_manifest
 
     config = read_blueprint(epath.Path(run)).config
     splits = config_splits(config)

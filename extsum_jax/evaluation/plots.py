@@ -13,8 +13,8 @@ from extsum_jax.evaluation.history import read_history
 Panels = Mapping[str, Mapping[str, Sequence[tuple[float, float] | None]]]
 
 
-def plot_losses(runs: Sequence[epath.Path], path: epath.Path) -> None:
-    """One panel per run, with its training and validation loss."""
+def plot_losses(runs: Sequence[epath.Path]) -> bytes:
+    """A PNG with one panel per run, with its training and validation loss."""
     columns = min(len(runs), 3)
     rows = -(-len(runs) // columns)
     figure = Figure((4.8 * columns, 3.4 * rows), layout="constrained")
@@ -28,11 +28,11 @@ def plot_losses(runs: Sequence[epath.Path], path: epath.Path) -> None:
         axes.set(xlabel="step", ylabel="loss")
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False)
-    _save(figure, path)
+    return _png(figure)
 
 
-def plot_bars(title: str, systems: Sequence[str], panels: Panels, path: epath.Path) -> None:
-    """A group of horizontal bars for each system, in each panel."""
+def plot_bars(title: str, systems: Sequence[str], panels: Panels) -> bytes:
+    """A PNG with a group of horizontal bars for each system, in each panel."""
     figure = Figure((3 + 3.6 * len(panels), 1.6 + 0.5 * len(systems)), layout="constrained")
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, (name, series) in zip(grid, panels.items(), strict=True):
@@ -53,10 +53,10 @@ def plot_bars(title: str, systems: Sequence[str], panels: Panels, path: epath.Pa
     handles, labels = grid[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
     figure.suptitle(title)
-    _save(figure, path)
+    return _png(figure)
 
 
-def _save(figure: Figure, path: epath.Path) -> None:
+def _png(figure: Figure) -> bytes:
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=100)
-    path.write_bytes(image.getvalue())
+    return image.getvalue()

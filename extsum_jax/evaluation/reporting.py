@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 from etils import epath
 
+from extsum_jax.config import require_choice
 from extsum_jax.errors import InputError
+from extsum_jax.evaluation.outputs import OutputFolder
 from extsum_jax.evaluation.plots import plot_bars, plot_losses
+from extsum_jax.evaluation.protocols import PROTOCOLS
 from extsum_jax.evaluation.results import (
     AUC_TITLES,
     EVALUATIONS,
@@ -19,8 +22,9 @@ from extsum_jax.evaluation.results import (
     Setting,
 )
 from extsum_jax.evaluation.tables import csv_table, markdown_table
-from extsum_jax.saved.models import MANIFEST
+from extsum_jax.saved.files import MANIFEST
 from extsum_jax.system.storage import Location, absolute
+from extsum_jax.system.terminal import printable
 
 _SHOWN = ("rouge1", "rouge2", "rougeLsum")
 # setting -> system -> that system's row from each run
@@ -36,10 +40,7 @@ def report(runs: Sequence[Location], output: Location = "report") -> str:
     folders = list(dict.fromkeys(map(absolute, runs)))
     trained = [folder for folder in folders if (folder / MANIFEST).exists()]
     scores = _collect(folders)
-    target = epath.Path(output)
-    target.mkdir(parents=True, exist_ok=True)
-
-    sections = []
+    sections, files = [], {}
     for protocol in dict.fromkeys(setting.protocol for setting in scores):
         part = {setting: scores[setting] for setting in scores if setting.protocol == protocol}
         systems = sorted({name for rows in part.values() for name in rows}, key=_baselines_last)
@@ -56,18 +57,25 @@ def report(runs: Sequence[Location], output: Location = "report") -> str:
             }
             for title, rows in zip(titles, part.values(), strict=True)
         }
-        plot_bars(f"{protocol} protocol", systems, panels, target / f"{protocol}.png")
+        files[f"{protocol}.png"] = plot_bars(f"{protocol} protocol", systems, panels)
         sections.append(
             f"## {protocol} protocol\n\nR-1 / R-2 / R-Lsum; ± is the standard deviation over seeds."
             f"\n\n{markdown_table(table)}\n\n![ROUGE of each system]({protocol}.png)\n"
         )
     if trained:
-        plot_losses(trained, target / "losses.png")
+        files["losses.png"] = plot_losses(trained)
         sections.append("## Loss\n\n![Training and validation loss](losses.png)\n")
     text = "\n".join(sections)
-    (target / "report.md").write_text(text, "utf-8")
-    (target / "report.csv").write_text(csv_table(_csv_rows(scores)), "utf-8")
+    files |= {"report.md": text.encode(), "report.csv": csv_table(_csv_rows(scores)).encode()}
+    OutputFolder(epath.Path(output), "report", _format_1_files).replace(files)
     return text
+
+
+def _format_1_files(folder: epath.Path) -> list[str]:
+    text = (folder / "report.md").read_text("utf-8")
+    pictures = [f"{name}.png" for name in (*PROTOCOLS, "losses") if f"]({name}.png)" in text]
+    is_ours = (folder / "report.csv").read_bytes().startswith(b"protocol,test,system,runs,")
+    return ["report.md", "report.csv", *pictures] if is_ours and pictures else []
 
 
 def _collect(folders: Sequence[epath.Path]) -> Scores:
@@ -112,8 +120,13 @@ def _read_results(path: epath.Path) -> tuple[Setting, list[dict[str, Any]]]:
         results = json.loads(path.read_bytes())
         if results["format"] != FORMAT:
             raise ValueError(f"format {results['format']}")
-        return Setting(**results["setting"]), results["systems"]
-    except (ValueError, KeyError, TypeError) as error:
+        setting, systems = Setting(**results["setting"]), results["systems"]
+        require_choice("protocol", setting.protocol, PROTOCOLS)  # it names a file
+        for system in systems:
+            for named in filter(None, [system, system.get("origin")]):
+                named["name"] = printable(named["name"])
+        return setting, systems
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{path} cannot be read ({error}). Run `extsum evaluate` again."
         ) from error
@@ -124,7 +137,11 @@ def _titles(scores: Scores) -> list[str]:
     uses = Counter((setting.protocol, setting.title) for setting in scores)
     return [
         setting.title
-        + (f" ({setting.fingerprint[:6]})" if uses[setting.protocol, setting.title] > 1 else "")
+        + (
+            f" ({printable(setting.fingerprint[:6])})"
+            if uses[setting.protocol, setting.title] > 1
+            else ""
+        )
         for setting in scores
     ]
 

@@ -3,17 +3,18 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from etils import epath
 
+from extsum_jax.evaluation.outputs import OutputFolder
 from extsum_jax.evaluation.statistics import mean_interval
 from extsum_jax.evaluation.tables import markdown_table
 from extsum_jax.rouge.scoring import METRICS
-from extsum_jax.system.storage import write_whole
+from extsum_jax.system.terminal import printable
 
 FORMAT = 1
 RESULTS_FILE = "results.json"
@@ -43,7 +44,7 @@ class Setting:
             self.length,
             blocking[self.block_trigrams],
         ]
-        return ", ".join([self.test, *(detail for detail in details if detail)])
+        return printable(", ".join([self.test, *(detail for detail in details if detail)]))
 
 
 @dataclass(frozen=True)
@@ -111,16 +112,10 @@ class Evaluation:
 
     def save(self, folder: epath.Path) -> None:
         """Write the results, and each system's prediction for each document."""
-        (folder / "predictions").mkdir(parents=True, exist_ok=True)
-        used: set[str] = set()
-        for system in self.systems:
-            name = _slug(system.name)
-            while name in used:
-                name += "_"
-            used.add(name)
-            lines = "".join(json.dumps(prediction) + "\n" for prediction in system.predictions)
-            write_whole(folder / "predictions" / f"{name}.jsonl", lines.encode())
-        write_whole(folder / RESULTS_FILE, json.dumps(self.to_dict(), indent=1).encode() + b"\n")
+        texts = ["".join(json.dumps(each) + "\n" for each in s.predictions) for s in self.systems]
+        texts.append(json.dumps(self.to_dict(), indent=1) + "\n")
+        names = saved_names([system.name for system in self.systems])
+        results_folder(folder).replace(dict(zip(names, map(str.encode, texts), strict=True)))
 
     def save_in_run(self, run: epath.Path) -> epath.Path:
         """In a folder of its own for each setting, where `report` looks."""
@@ -131,6 +126,26 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return self.table()
+
+
+def saved_names(systems: Sequence[str]) -> list[str]:
+    """The file of each system's predictions, and then that of the results."""
+    slugs: list[str] = []
+    for slug in map(_slug, systems):
+        while slug in slugs:
+            slug += "_"
+        slugs.append(slug)
+    return [*(f"predictions/{slug}.jsonl" for slug in slugs), RESULTS_FILE]
+
+
+def results_folder(folder: epath.Path) -> OutputFolder:
+    return OutputFolder(folder, "evaluation", _format_1_files)
+
+
+def _format_1_files(folder: epath.Path) -> list[str]:
+    results = json.loads((folder / RESULTS_FILE).read_bytes())
+    Setting(**results["setting"])  # another program's results have none
+    return saved_names([system["name"] for system in results["systems"]])
 
 
 def _intervals(scores: np.ndarray) -> dict[str, Any]:

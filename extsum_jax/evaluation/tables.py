@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Sequence
 
+from extsum_jax.system.terminal import printable
+
 Rows = Sequence[Sequence[str]]
 _MARKUP = re.compile(r"([\\`*<>\[\]|])")
 
@@ -32,4 +34,4 @@ def csv_table(rows: Rows) -> str:
 
 
 def _escaped(name: str) -> str:
-    return _MARKUP.sub(r"\\\1", " ".join(name.split()))
+    return _MARKUP.sub(r"\\\1", printable(" ".join(name.split())))

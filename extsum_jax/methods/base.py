@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import flax.linen as nn
@@ -11,8 +12,10 @@ from ml_collections import ConfigDict
 
 from extsum_jax.batching.layout import Batch, Example, Layout, Record
 from extsum_jax.document import Document
+from extsum_jax.errors import InputError
 from extsum_jax.methods.blueprint import Blueprint
-from extsum_jax.selection.prediction import Prediction
+from extsum_jax.selection.fitted_coverage import fitted_chooser
+from extsum_jax.selection.prediction import CoverageSelection, Prediction
 
 # Runs the network on each batch without dropout, and returns its outputs as NumPy arrays.
 Forward = Callable[[Iterable[Batch]], Iterable[Any]]
@@ -25,7 +28,6 @@ class Method(ABC):
     """
 
     network: nn.Module
-    chooses_by_coverage = False  # if not, coverage selection is fitted to its scores after training
 
     def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
         self.blueprint = blueprint
@@ -48,6 +50,16 @@ class Method(ABC):
     ) -> dict[str, np.ndarray]:
         """The tables with which a trained model, whose own are given, is fine-tuned on a corpus."""
         return tables
+
+    @staticmethod
+    def without_private_text(
+        config: ConfigDict, tables: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        """The tables to export when the corpus is not known to be public."""
+        raise InputError(
+            f"the tables of {config.method} were counted on its corpus, and may give it away. "
+            "If the corpus is public, give --public-corpus."
+        )
 
     @abstractmethod
     def training_examples(self, documents: Sequence[Document]) -> list[list[Example]]:
@@ -83,6 +95,10 @@ class Method(ABC):
         self, documents: Sequence[Document], forward: Forward, layout: Layout
     ) -> list[Prediction]:
         """Score every sentence of each document."""
+
+    def coverage(self, fitted: dict[str, np.ndarray]) -> CoverageSelection | None:
+        """The model's coverage selection. Most need tables fitted after training."""
+        return partial(fitted_chooser, fitted) if fitted else None
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ def count_priors(documents: Iterable[Document], kept: Sequence[int]) -> dict[str
     tables = {"counted": np.array(sorted(counted), np.uint32)}
     for order, part, size in zip(ORDERS, parts, kept, strict=True):
         keys, sums = _merge(part)
-        floor = max(_FEWEST_DOCUMENTS, _count_to_beat(sums[:, 0], size) + 1)
+        floor = max(_FEWEST_DOCUMENTS, count_to_beat(sums[:, 0], size) + 1)
         keys, sums = keys[sums[:, 0] >= floor], sums[sums[:, 0] >= floor]
         tables[f"{order}_keys"] = keys
         tables[f"{order}_documents"] = sums[:, 0].astype(np.uint16)
@@ -68,16 +68,16 @@ def _observe(document: Document, ngrams: Ngrams) -> list[np.ndarray]:
     """One document's part of the sums, as [n-grams, 4] for each order.
 
     The columns: 1; whether a reference holds the n-gram; how much more than the document's other
-    sentences the n-gram's own are echoed there (which marks cue words); its log count.
+    sentences the n-gram's own recur there (which marks cue words); its log count.
     """
     counts = [ngrams.counts_in(reference)[:2] for reference in document.references]
     held = [np.mean([count[order] > 0 for count in counts], axis=0) for order in range(2)]
-    echo = ngrams.sentence_means(held[1][ngrams.bigram])[ngrams.sentence]
-    echo /= echo.sum() / max(len(echo), 1) + 0.02
+    overlap = ngrams.sentence_means(held[1][ngrams.bigram])[ngrams.sentence]
+    overlap /= overlap.sum() / max(len(overlap), 1) + 0.02
     observed = []
     for (ids, size), hit in zip(ngrams.occurrences, held, strict=True):
         count = np.maximum(np.bincount(ids, minlength=size), 1)
-        columns = [np.ones(size), hit, np.bincount(ids, echo, size) / count, np.log(count)]
+        columns = [np.ones(size), hit, np.bincount(ids, overlap, size) / count, np.log(count)]
         observed.append(np.stack(columns, axis=1, dtype=np.float32))
     return observed
 
@@ -89,7 +89,7 @@ def _merge(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.n
     return keys, np.stack(sums, axis=1, dtype=np.float32)
 
 
-def _count_to_beat(counts: np.ndarray, size: int) -> int:
+def count_to_beat(counts: np.ndarray, size: int) -> int:
     """At most `size` of the counts are above this."""
     return int(np.sort(counts)[-size - 1]) if len(counts) > size else 0
 

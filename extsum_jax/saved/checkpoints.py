@@ -14,7 +14,7 @@ from etils import epath
 from jax.experimental.multihost_utils import sync_global_devices
 
 from extsum_jax.errors import InputError
-from extsum_jax.saved.models import CHECKPOINTS
+from extsum_jax.saved.files import CHECKPOINTS
 from extsum_jax.system.storage import is_remote
 
 logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs routine moves, and what it raises

@@ -3,14 +3,13 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.rouge.oracle import Oracle
-from extsum_jax.rouge.words import count_words, tokenizer_for
+from extsum_jax.rouge.words import tokenizer_for
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.prediction import Prediction
 from extsum_jax.selection.ranking import fill
@@ -63,36 +62,6 @@ def lexrank(document: Document) -> Prediction:
     for _ in range(_POWER_STEPS):
         rank = (1 - _DAMPING) / size + _DAMPING * (vectors @ (vectors.T @ (rank / degrees)))
     return Prediction(rank / rank.max())
-
-
-def kmeans(document: Document, vectors: np.ndarray) -> Prediction:
-    """Miller's method: the sentence nearest each k-means centre. vectors [sentences, width]"""
-    closeness = 1 / (1 + np.linalg.norm(vectors - vectors.mean(0), axis=1))
-    return Prediction(closeness, None, partial(_nearest_to_centres, document, vectors))
-
-
-def _nearest_to_centres(
-    document: Document, vectors: np.ndarray, candidates: np.ndarray, budget: Budget
-) -> list[int]:
-    from scipy.cluster import vq
-    from scipy.spatial.distance import cdist
-
-    budget = budget or Budget(sentences=3)
-    clusters = budget.sentences or 0
-    if budget.words:
-        usual = np.mean([count_words(document.sentences[i].text) for i in candidates])
-        clusters = max(1, round(budget.words / max(1.0, float(usual))))
-    if clusters >= len(candidates):
-        return fill(document, candidates.tolist(), budget)
-    points = vectors[candidates].astype(np.float64)
-    centres, _ = vq.kmeans(points, clusters, iter=3, rng=np.random.default_rng(0))
-    distances = cdist(centres, points)
-    chosen = []
-    for turn in range(clusters):  # an emptied cluster gives its turn to another
-        nearest = distances[turn % len(centres)].argmin()
-        distances[:, nearest] = np.inf
-        chosen.append(int(candidates[nearest]))
-    return fill(document, chosen, budget)
 
 
 BASELINES: dict[str, Callable[[Document], Prediction]] = {

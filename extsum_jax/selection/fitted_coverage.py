@@ -9,27 +9,29 @@ import numpy as np
 
 from extsum_jax.document import Document
 from extsum_jax.rouge.ngrams import Ngrams
-from extsum_jax.rouge.priors import count_priors, look_up
+from extsum_jax.rouge.priors import look_up
+from extsum_jax.rouge.public_priors import public_priors, with_public_priors
 from extsum_jax.selection.coverage import CoverageChooser, Forecast
-from extsum_jax.selection.prediction import Chooser
+from extsum_jax.selection.prediction import Chooser, Prediction
 
 _LEVELS = {"unigram": 16, "bigram": 3}
 _MOST_DOCUMENTS = 500  # far more than some fifty weights need
 _MOST_ROWS = 200_000
 _BIGRAM_WEIGHT = 2.0
+_PRIORS = (4000, 8000)  # unigrams and bigrams
 
 
 def fit_coverage(
-    documents: Sequence[Document], scores: Sequence[np.ndarray]
+    documents: Sequence[Document], scores: Sequence[np.ndarray], is_public: bool = False
 ) -> dict[str, np.ndarray]:
     """Fit to documents that the head was not trained on, and its [sentences] scores of each."""
     pairs = [pair for pair in zip(documents, scores, strict=True) if pair[0].references]
     if not pairs:
         return {}
     pairs = pairs[:: max(1, -(-len(pairs) // _MOST_DOCUMENTS))]
-    tables = count_priors((document for document, _ in pairs), (4000, 8000))
+    tables = public_priors((document for document, _ in pairs), _PRIORS, is_public)
     every_score = np.concatenate([values for _, values in pairs])
-    tables["score_quantiles"] = np.quantile(every_score, np.linspace(0, 1, 257))
+    tables["score_quantiles"] = _rounded(np.quantile(every_score, np.linspace(0, 1, 257)))
     features, counts, lengths = [], [], []
     for document, values in pairs:
         ngrams = Ngrams(document)
@@ -46,15 +48,26 @@ def fit_coverage(
     own, wanted = np.log1p(np.array(lengths, float)).T
     centred = own - own.mean()
     power = np.clip(centred @ wanted / (centred @ centred + 1), 0, 1)
-    tables["length_law"] = np.array([power, wanted.mean() - power * own.mean()])
+    tables["length_regression"] = np.array([power, wanted.mean() - power * own.mean()])
     return tables
 
 
+def without_private_text(tables: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Fitted tables of unknown origin, less all by which a phrase or document can be confirmed."""
+    quantiles = {"score_quantiles": _rounded(tables["score_quantiles"])}
+    return with_public_priors(tables, _PRIORS) | quantiles
+
+
+def _rounded(scores: np.ndarray) -> np.ndarray:
+    """An exact score would identify its sentence."""
+    return scores.astype(np.float16).astype(np.float64)
+
+
 def fitted_chooser(
-    tables: dict[str, np.ndarray], document: Document, scores: np.ndarray
+    tables: dict[str, np.ndarray], document: Document, prediction: Prediction
 ) -> Chooser:
-    """`tables` comes from `fit_coverage`; `scores` is [sentences]."""
-    ngrams = Ngrams(document)
+    """Coverage selection for one document. `tables` comes from `fit_coverage`."""
+    ngrams, scores = Ngrams(document), prediction.scores
     logits = []
     for (order, levels), rows in zip(
         _LEVELS.items(), _features(tables, ngrams, scores), strict=True
@@ -62,7 +75,7 @@ def fitted_chooser(
         first, later = np.split(tables[f"{order}_weights"], [rows.shape[1]])
         further = (rows @ later[:-1])[:, None] + later[-1] * np.log(np.arange(1, levels))
         logits.append(np.column_stack([rows @ first, further]))
-    length = np.expm1(tables["length_law"] @ [np.log1p(len(ngrams.unigram)), 1])
+    length = np.expm1(tables["length_regression"] @ [np.log1p(len(ngrams.unigram)), 1])
     forecast = Forecast(logits[0], logits[1], length)
     return CoverageChooser.of(document, ngrams, forecast, _BIGRAM_WEIGHT)
 

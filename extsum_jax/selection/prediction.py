@@ -31,3 +31,4 @@ class Prediction:
 
 
 Predict = Callable[[Sequence[Document]], list[Prediction]]
+CoverageSelection = Callable[[Document, Prediction], Chooser | None]

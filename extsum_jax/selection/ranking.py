@@ -38,8 +38,8 @@ def fill(document: Document, ranked: Sequence[int], budget: Budget) -> list[int]
     return chosen or list(ranked[:1])
 
 
-def novel_first(document: Document, ranked: Iterable[int]) -> list[int]:
-    """Trigram blocking: a sentence that repeats a trigram of a better one goes to the back."""
+def split_repeats(document: Document, ranked: Iterable[int]) -> tuple[list[int], list[int]]:
+    """Trigram blocking: the novel sentences, and those that repeat a trigram of a better one."""
     tokenize = WordTokenizer(stem=False, any_script=True).tokenize
     seen: set[tuple[str, ...]] = set()
     novel, blocked = [], []
@@ -51,4 +51,4 @@ def novel_first(document: Document, ranked: Iterable[int]) -> list[int]:
         else:
             novel.append(index)
             seen |= trigrams
-    return novel + blocked
+    return novel, blocked

@@ -16,15 +16,14 @@ def load(model: str | os.PathLike[str] = DEFAULT_MODEL, precision: str = "float3
     """
     require_choice("precision", precision, PRECISIONS)
     if isinstance(model, str) and model in BASELINES:
-        return Summarizer(model, lambda documents: list(map(BASELINES[model], documents)))
+        each = BASELINES[model]
+        return Summarizer(model, lambda documents: list(map(each, documents)), baseline=model)
     # JAX is imported only from here on, so that baselines and argument errors are instant.
     from extsum_jax.saved.models import load_model
     from extsum_jax.summarizing.kmeans import KMeans
     from extsum_jax.summarizing.predictor import saved_summarizer
-    from extsum_jax.system.programs import use_compilation_cache
 
-    use_compilation_cache()
     if isinstance(model, str) and model.partition(":")[0] == "kmeans":
         predict = KMeans(model.partition(":")[2] or DEFAULT_ENCODER, precision)
-        return Summarizer("kmeans", predict, vocabulary=predict.vocabulary)
+        return Summarizer("kmeans", predict, vocabulary=predict.vocabulary, baseline="kmeans")
     return saved_summarizer(load_model(model), precision)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from extsum_jax.batching.vocabulary import Vocabulary
-from extsum_jax.config import require_choice
 from extsum_jax.document import Document, in_groups
 from extsum_jax.errors import InputError
 from extsum_jax.readers.files import read_document
@@ -21,7 +20,7 @@ from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.passages import best_passages
 from extsum_jax.selection.prediction import Predict, Prediction
-from extsum_jax.selection.strategies import STRATEGIES, Selector
+from extsum_jax.selection.strategies import Scored, Selector
 from extsum_jax.summary import Summary
 
 logger = logging.getLogger(__name__)
@@ -34,9 +33,9 @@ Text = str | Sequence[str] | Path | Document
 class Summarizer:
     name: str
     predict: Predict
-    predict_coverage: Predict | None = None  # the same scores, with a coverage chooser
+    selector: Selector = field(default_factory=Selector)
     vocabulary: Vocabulary | None = None
-    defaults: Mapping[str, Any] = field(default_factory=dict)  # Selector's fields
+    baseline: str | None = None  # which one this is; a trained model may have any name
     run: str | None = None  # the workdir, if this is a run's best checkpoint
     origin: Mapping[str, Any] = field(default_factory=dict)  # the experiment and seed behind it
 
@@ -76,38 +75,21 @@ class Summarizer:
         block_trigrams: bool | None = None,
     ) -> Iterator[tuple[Summary, Prediction]]:
         """Each document's summary at its own length, and the prediction behind it."""
-        selector = self._selector(strategy, block_trigrams)
+        selector = self.selector.with_options(strategy, block_trigrams)
+        lengths = partial(token_lengths, self.vocabulary)
         for group in in_groups(jobs, lambda job: job[0]):
             documents = [document for document, _ in group if document.sentences]
-            predictions = iter(selector.predict(documents) if documents else ())
+            predictions = iter(self.predict(documents) if documents else ())
             for document, budget in group:
                 if not document.sentences:
                     logger.warning("%s", _nothing_in(document))
                     yield Summary(document, (), ()), Prediction(np.zeros(0))
                     continue
                 prediction = next(predictions)
-                chosen = tuple(selector(document, prediction, budget))
+                chosen = tuple(
+                    selector(Scored(document, prediction, self.predict, lengths), budget)
+                )
                 yield Summary(document, chosen, tuple(prediction.scores.tolist())), prediction
-
-    def _selector(self, strategy: str | None, block_trigrams: bool | None) -> Selector:
-        selector = Selector(self.predict, partial(token_lengths, self.vocabulary), **self.defaults)
-        if strategy == "coverage" and block_trigrams:
-            raise InputError(
-                "trigram blocking is a rule for ranking; coverage avoids repeats itself"
-            )
-        if strategy == "coverage" or block_trigrams is not None:
-            selector = replace(selector, block_trigrams=bool(block_trigrams))
-        if strategy is not None:
-            require_choice("strategy", strategy, STRATEGIES)
-            selector = replace(selector, strategy=strategy)
-        if selector.strategy != "coverage":
-            return selector
-        if self.predict_coverage is None:
-            raise InputError(
-                f"{self.name} has no coverage selection, which is fitted to a run's best "
-                "checkpoint when training ends. Choose another strategy."
-            )
-        return replace(selector, predict=self.predict_coverage)
 
     def _with_passages(self, summary: Summary, prediction: Prediction, budget: Budget) -> Summary:
         if not summary.indices:

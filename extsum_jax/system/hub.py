@@ -1,9 +1,25 @@
 """Files of a model that lives in a folder or on the Hugging Face hub."""
 
+import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from extsum_jax.errors import InputError
+
+logger = logging.getLogger(__name__)
+_HUB_ID = re.compile(r"(?:(?P<owner>\w[\w.-]*)/)?\w[\w.-]*(?P<revision>@.+)?")
+# Anyone may take these names on the hub, and a mistyped path must not fetch their model.
+_FOLDER_NAMES = re.compile(
+    r"(?i)(run|model|export|encoder|checkpoint|ckpt|experiment|exp|result|output|out|workdir"
+    r"|work|data|tmp|temp|log|build|weight)s?"
+)
+
+
+def is_hub_id(name: str) -> bool:
+    """Whether a name that is no folder may be looked up as `owner/model[@revision]`."""
+    match = _HUB_ID.fullmatch(name)
+    return bool(match and (match["revision"] or not _FOLDER_NAMES.fullmatch(match["owner"] or "")))
 
 
 def model_folder(
@@ -25,15 +41,23 @@ def _hub_folder(
 ) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-    def is_cached(file: str) -> bool:
-        return isinstance(try_to_load_from_cache(name, file), str)
+    if not is_hub_id(name):
+        raise InputError(f"no folder {name}. If it is a hub id, write {name}@main.")
+    repository, _, pinned = name.partition("@")
+    revision = pinned or None
+
+    def cached(file: str) -> Path | None:
+        path = try_to_load_from_cache(repository, file, revision=revision)
+        return Path(path) if isinstance(path, str) else None
 
     try:
-        if all(map(is_cached, needed)) and (not one_of or any(map(is_cached, one_of))):
-            return Path(str(try_to_load_from_cache(name, needed[0]))).parent
+        first = cached(needed[0])
+        if first and all(map(cached, needed)) and (not one_of or any(map(cached, one_of))):
+            return first.parent
+        logger.info("downloading %s of %s from the Hugging Face hub", ", ".join(needed), name)
         # The needed files come last, so that finding them cached means the rest is there too.
-        snapshot_download(name, allow_patterns=[*wanted, *one_of])
-        return Path(snapshot_download(name, allow_patterns=list(needed)))
+        snapshot_download(repository, revision=revision, allow_patterns=[*wanted, *one_of])
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=list(needed)))
     except Exception as error:  # the hub's client raises many unrelated types
         raise InputError(
             f"{name} is not a folder, and could not be fetched from the Hugging Face hub "

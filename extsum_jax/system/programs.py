@@ -1,4 +1,4 @@
-"""Traced and compiled programs, kept between processes."""
+"""Traced programs, kept between processes."""
 
 import hashlib
 from collections.abc import Callable
@@ -16,15 +16,6 @@ _NETWORK_SOURCES = ("encoder/*.py", "methods/**/*.py", "summarizing/predictor.py
 _DIGEST_BYTES = 32
 # Another version of JAX might not read this call, but none is given the program.
 _SAME_JAX = [jax.export.DisabledSafetyCheck.custom_call("LayoutConstraint")]
-
-
-def use_compilation_cache() -> None:
-    """Keep compiled programs, unless the user has set up a cache already."""
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        with suppress(OSError):  # a read-only home costs only time
-            (folder := cache_dir() / "compiled").mkdir(parents=True, exist_ok=True)
-            jax.config.update("jax_compilation_cache_dir", str(folder))
-            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 
 
 def traced_once(function: Callable[..., Any], identity: str) -> Callable[..., Any]:

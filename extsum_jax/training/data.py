@@ -15,7 +15,7 @@ from ml_collections import ConfigDict
 from tqdm import tqdm
 
 from extsum_jax.batching.layout import Record
-from extsum_jax.config import flatten
+from extsum_jax.config import flatten, is_public
 from extsum_jax.corpora.splits import TrainingSplit
 from extsum_jax.datasets.prepared import (
     FILES,
@@ -27,8 +27,8 @@ from extsum_jax.datasets.prepared import (
 from extsum_jax.document import in_groups
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
-from extsum_jax.methods.registry import METHODS
-from extsum_jax.saved.models import TABLES
+from extsum_jax.methods.registry import METHODS, code_digest
+from extsum_jax.saved.files import TABLES
 from extsum_jax.system.cache import cache_dir, source_code
 from extsum_jax.system.storage import (
     Tensors,
@@ -135,10 +135,12 @@ def _records(method: Method, documents: TrainingSplit, files: set[int]) -> Itera
 def _keyed_folder(config: ConfigDict, documents: TrainingSplit, *extras: bytes) -> epath.Path:
     settings = [
         config.method,
+        code_digest(config.method),
+        is_public(config, "train"),
         *(sorted(flatten(config[key]).items()) for key in ("examples", "labels")),
     ]
     libraries = list(map(version, _SHAPING_LIBRARIES))
     digest = hashlib.sha256(repr([settings, libraries, documents.fingerprint()]).encode())
     for content in [*source_code(*(f"{name}/**/*.py" for name in _SHAPING_PACKAGES)), *extras]:
         digest.update(hashlib.sha256(content).digest())
-    return prepared_root(config) / f"{config.method}-{digest.hexdigest()[:20]}"
+    return prepared_root(config) / f"{config.method.rpartition(':')[2]}-{digest.hexdigest()[:20]}"

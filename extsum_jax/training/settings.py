@@ -18,9 +18,9 @@ from extsum_jax.config import (
     require_choice,
 )
 from extsum_jax.errors import InputError
+from extsum_jax.methods.registry import new_config, use_method
 from extsum_jax.saved.models import load_model
 from extsum_jax.system.devices import require_platform, reuse_freed_memory
-from extsum_jax.system.programs import use_compilation_cache
 from extsum_jax.system.storage import Location, absolute
 from extsum_jax.training.step import OPTIMIZERS
 
@@ -39,8 +39,7 @@ def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDi
         settings = _inherited(changes["init"])
     else:
         raise InputError(f"give --config ({', '.join(config_files())}, or a file) or --init")
-    if changes.get("method", settings.method) != settings.method:
-        raise InputError("a config's method cannot be changed; start from a config of that method")
+    settings = _with_method(settings, changes.pop("method", settings.method))
     if "data.train" in changes:  # another corpus is not to be validated or tested on the config's
         changes = dict.fromkeys(CORPUS_KEYS, ()) | changes
     override(settings, changes)
@@ -54,10 +53,20 @@ def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDi
 
 
 def set_up_process(config: ConfigDict) -> None:
-    """Set the allocator and the compilation cache for training, and start JAX on its platform."""
+    """Set the allocator up for training, and start JAX on its platform."""
     reuse_freed_memory()
-    use_compilation_cache()
     require_platform(config.runtime.platform)
+
+
+def _with_method(settings: ConfigDict, method: str) -> ConfigDict:
+    """A researcher's own method adds its keys to the config that names it."""
+    if ":" not in method:
+        if use_method(method) != settings.method:
+            raise InputError(f"a config's method cannot become {method}; start from one of its own")
+        return settings
+    own, given = new_config(method), flatten(settings)
+    override(own, {key: given[key] for key in given if not key.startswith("method")})
+    return own
 
 
 def _inherited(model: Location) -> ConfigDict:

@@ -7,8 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import jax
-import numpy as np
-from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from extsum_jax.batching.layout import Batch
@@ -19,6 +17,7 @@ from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
 from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS
+from extsum_jax.saved.checks import shape_mismatch
 from extsum_jax.saved.models import load_model
 from extsum_jax.summarizing.predictor import Predictor
 from extsum_jax.system.devices import fastest_precision
@@ -104,15 +103,11 @@ def initial_params(start: Start, method: Method, batch: Batch) -> Params:
 def checked_weights(start: Start, shapes: Params) -> Params:
     """Read the start's weights, and compare them tensor by tensor with what the network needs."""
     given = start.weights()
-    found = flatten_dict(jax.tree.map(np.shape, given), sep="/")
-    needed = flatten_dict({part: shapes.get(part, {}) for part in given}, sep="/")
-    for name in sorted({*found, *needed}):
-        shape = needed[name].shape if name in needed else None
-        if found.get(name) != shape:
-            raise InputError(
-                f"{start.source} does not fit this config: {name} has shape {found.get(name)} "
-                f"there and {shape} here. To take only a model's encoder, set config.init_encoder."
-            )
+    if problem := shape_mismatch(given, {part: shapes.get(part, {}) for part in given}):
+        raise InputError(
+            f"{start.source} does not fit this config: {problem}. "
+            "To take only a model's encoder, set config.init_encoder."
+        )
     return given
 
 

@@ -8,13 +8,15 @@ import numpy as np
 from etils import epath
 from jax.experimental.multihost_utils import sync_global_devices
 
+from extsum_jax.config import is_public
 from extsum_jax.corpora.splits import Splits
 from extsum_jax.document import Document, in_groups
 from extsum_jax.evaluation.comparison import TestSet, compare
 from extsum_jax.evaluation.plots import plot_losses
 from extsum_jax.evaluation.results import Evaluation
 from extsum_jax.rouge.scoring import rouge
-from extsum_jax.saved.models import FITTED_COVERAGE, load_model
+from extsum_jax.saved.files import FITTED_COVERAGE
+from extsum_jax.saved.models import load_model
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.fitted_coverage import fit_coverage
 from extsum_jax.summarizing.predictor import Predictor
@@ -60,14 +62,14 @@ def evaluate_best(predictor: Predictor, splits: Splits, run: epath.Path) -> Eval
     sync_global_devices("trained")
     best, data = load_model(run), predictor.config.data
     params, fitted = replicate(best.params, data_mesh()), best.fitted_coverage
-    if not (fitted or predictor.method.chooses_by_coverage):
+    if not predictor.method.coverage(fitted):
         jobs = ((document, Budget()) for document in splits.validation)
         scores = [scored.scores for _, scored in predictor.summarizer(params).select(jobs)]
-        fitted = fit_coverage(splits.validation, scores)
+        fitted = fit_coverage(splits.validation, scores, is_public(predictor.config, "validation"))
     summarizer = replace(predictor.summarizer(params, fitted), origin=best.origin)
     evaluation = compare([summarizer], TestSet.named(data.test or data.train, splits.test))
     if jax.process_index() == 0:
         write_tensors(run / FITTED_COVERAGE, fitted)
-        plot_losses([run], run / LOSS_PLOT)
+        (run / LOSS_PLOT).write_bytes(plot_losses([run]))
         evaluation.save_in_run(run)
     return evaluation

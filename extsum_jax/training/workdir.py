@@ -27,7 +27,7 @@ from extsum_jax.evaluation.history import METRICS_FILE
 from extsum_jax.evaluation.results import EVALUATIONS
 from extsum_jax.methods.base import Method
 from extsum_jax.saved.checkpoints import finished_step, read_params
-from extsum_jax.saved.models import (
+from extsum_jax.saved.files import (
     CHECKPOINTS,
     FITTED_COVERAGE,
     MANIFEST,

@@ -81,7 +81,9 @@ def reference_states(model, params, examples, types):
 def test_tokens_and_outputs_match_transformers(pretrained, name, layers, types):
     encoder = pretrained(name, layers)
     examples, model = examples_for(encoder, alternate=1), reference_model(name, layers)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(model_folder(name, [], ["config.json"]))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        model_folder(name, [], ["config.json"]), add_prefix_space=True
+    )
     expected_ids = tokenizer(text_document("d", TEXT).texts)["input_ids"]
     assert [example["tokens"].tolist() for example in examples] == expected_ids
     # Where the reference has no sentence types, ours must start out making no difference.
@@ -106,6 +108,35 @@ def test_gradients_match_flax_bert_model(pretrained, name):
     assert max(np.abs(gradient).max() for gradient in found.values()) > 0.1
     for key, gradient in found.items():
         np.testing.assert_allclose(gradient, expected[key], atol=1e-4, err_msg=str(key))
+
+
+def test_robertas_tokens_are_those_of_running_text_and_keep_their_offsets(pretrained):
+    vocabulary = pretrained("FacebookAI/roberta-base").vocabulary()
+    document = Document.from_sentences("d", ["Rain fell.", "It stopped.", "Rain fell. It stopped."])
+    first, second, both = vocabulary.encode([document], offsets=True)[0]
+    assert first.ids + second.ids == both.ids
+    assert second.offsets == [(0, 2), (3, 10), (10, 11)]
+
+
+@pytest.mark.parametrize(("word", "is_known"), [("Eureka", False), ("eureka", True)])
+def test_without_tokenizer_settings_the_vocabulary_tells_the_case(
+    micro_encoder, tmp_path, word, is_known
+):
+    folder = shutil.copytree(micro_encoder, tmp_path / "other")
+    (folder / "vocab.txt").write_text((folder / "vocab.txt").read_text().replace("eureka", word))
+    document = Document.from_sentences("d", ["Eureka", "EUREKA"])
+    title, upper = Pretrained(str(folder)).vocabulary().encode([document])[0]
+    assert (title.ids, upper.ids == [7]) == ([7], is_known)
+
+
+def test_missing_or_damaged_weights_are_refused_at_once(micro_encoder, tmp_path):
+    weights = shutil.copytree(micro_encoder, tmp_path / "other") / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-9])
+    with pytest.raises(InputError, match="is damaged"):
+        Pretrained(str(weights.parent))
+    weights.unlink()
+    with pytest.raises(InputError, match=r"has no model\.safetensors"):
+        Pretrained(str(weights.parent))
 
 
 def test_a_sentence_transformers_tokenizer_neither_truncates_nor_pads(pretrained):

@@ -1,5 +1,7 @@
 """The coverage network with random weights, and the two bundled models."""
 
+from functools import partial
+
 import jax
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ import pytest
 import extsum_jax
 from extsum_jax import Document, new_config
 from extsum_jax.batching.layout import Layout
-from extsum_jax.config import override
+from extsum_jax.config import BUNDLED_MODELS, override
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.methods.blueprint import Blueprint
@@ -15,7 +17,6 @@ from extsum_jax.methods.coverage.method import Coverage
 from extsum_jax.methods.coverage.word_tokens import word_tokens
 from extsum_jax.rouge.ngrams import Ngrams
 from extsum_jax.rouge.scoring import rouge
-from extsum_jax.saved.models import BUNDLED
 from extsum_jax.summarizing.predictor import Predictor
 from extsum_jax.training.start import parameter_shapes
 
@@ -63,17 +64,26 @@ def test_the_loss_is_the_counts_likelihood_plus_the_labels_and_the_length(docume
     assert predictor.method.loss(outputs, batch) == pytest.approx(expected, rel=1e-4)
 
 
-def test_with_an_encoder_packing_changes_no_loss_and_gradients_reach_it(documents, micro_encoder):
+def test_with_an_encoder_and_dropout_packing_changes_no_gradient(documents, micro_encoder):
     predictor, params, examples = random_model(documents, Pretrained(str(micro_encoder)))
     method = predictor.method
 
     def loss(params, batch):
         return method.loss(predictor.outputs(params, batch), batch)
 
+    def gradients_with_dropout(batch):
+        def total(params):
+            return method.loss(method.network.apply({"params": params}, batch, np.uint32(7)), batch)
+
+        return jax.jit(jax.value_and_grad(total))(params)
+
     (together,), (apart,) = (method.batches(examples, Layout(devices)) for devices in (1, 4))
     assert (len(together["word_unigram"]), len(apart["word_unigram"])) == (1, 4)
-    value, gradients = jax.jit(jax.value_and_grad(loss))(params, together)
-    assert jax.jit(loss)(params, apart) == pytest.approx(float(value), rel=1e-5)
+    (value, gradients), elsewhere = map(gradients_with_dropout, (together, apart))
+    assert jax.jit(loss)(params, together) != pytest.approx(float(value), rel=1e-3)
+    jax.tree.map(
+        partial(np.testing.assert_allclose, rtol=1e-3, atol=1e-4), (value, gradients), elsewhere
+    )
     assert all(np.isfinite(array).all() for array in jax.tree.leaves(gradients))
     assert np.abs(jax.tree.leaves(gradients["encoder"]["embeddings"])[-1]).max() > 0
 
@@ -88,8 +98,8 @@ def test_each_token_is_tied_to_its_word_across_blocks(micro_encoder):
 
 @pytest.mark.parametrize("name", ["general", "dialogue"])
 def test_a_bundled_model_is_small_and_has_a_card(name):
-    assert sum(path.stat().st_size for path in (BUNDLED / name).iterdir()) < 5_000_000
-    assert "Licence" in (BUNDLED / name / "README.md").read_text()
+    assert sum(path.stat().st_size for path in (BUNDLED_MODELS / name).iterdir()) < 5_000_000
+    assert "Licence" in (BUNDLED_MODELS / name / "README.md").read_text()
 
 
 def test_general_beats_lead_on_a_corpus_it_has_never_seen(general, documents):

@@ -9,7 +9,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import DefaultTokenizer
 
 from extsum_jax import Document
-from extsum_jax.methods.coverage.familiarity import sample_styles, unfamiliarity
+from extsum_jax.methods.coverage.familiarity import unfamiliarity, word_profiles
 from extsum_jax.rouge.ngrams import START, Ngrams
 from extsum_jax.rouge.oracle import Oracle, sentence_labels
 from extsum_jax.rouge.priors import count_priors, look_up
@@ -17,6 +17,7 @@ from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.coverage import CoverageChooser, ExpectedRouge, Forecast
 from extsum_jax.selection.fitted_coverage import fit_coverage, fitted_chooser
+from extsum_jax.selection.prediction import Prediction
 from extsum_jax.selection.readable import readable_sentences
 
 WORDS = ["cats", "cat", "Running", "runs", "the", "of", "river", "bank", "42", "slowly", "green"]
@@ -169,7 +170,7 @@ def test_a_text_in_another_style_is_unfamiliar():
         return Document.from_sentences("d", [" ".join(drawn)])
 
     falling, rising = 1 / np.arange(1, 41), 1 / np.arange(40, 0, -1)
-    tables = sample_styles([text(falling) for _ in range(60)])
+    tables = word_profiles([text(falling) for _ in range(60)])
     assert np.median([unfamiliarity(tables, Ngrams(text(falling))) for _ in range(9)]) == 0
     assert unfamiliarity(tables, Ngrams(text(rising))) == 1
 
@@ -224,7 +225,7 @@ def test_fitted_coverage_follows_the_scores_learns_the_length_and_avoids_repeats
 
     tables = fit_coverage(*zip(*(scored_document() for _ in range(60)), strict=True))
     for document, scores in (scored_document() for _ in range(5)):
-        chosen = fitted_chooser(tables, document, scores)(np.arange(12), Budget())
+        chosen = fitted_chooser(tables, document, Prediction(scores))(np.arange(12), Budget())
         picked = sorted(document.texts[index][:-1] for index in chosen)
         assert picked == sorted(text[:-1] for text in document.references[0])
 

@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extsum_jax import Document, InputError, Summarizer, load
-from extsum_jax.selection.baselines import kmeans, lexrank
+from extsum_jax.selection.baselines import lexrank
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.passages import best_passages
 from extsum_jax.selection.prediction import Prediction, TokenScores
+from extsum_jax.selection.strategies import Selector
+from extsum_jax.summarizing.kmeans import kmeans
 
 STRATEGIES = ["rank", "take_n_sents", "sum_of_sums"]
 
@@ -99,12 +101,28 @@ def test_blank_items_of_a_list_are_not_sentences():
     assert (pick.text, pick.start) == ("The cat sat.", 3)
 
 
-def test_kmeans_takes_the_sentence_nearest_each_centre():
-    vectors = np.array([[0.0], [1.0], [2.0], [50.0], [51.0], [52.0]])
-    prediction = kmeans(Document.from_sentences("d", list("abcdef")), vectors)
-    assert sorted(prediction.choose(np.arange(6), Budget(2))) == [1, 4]
-    alike = kmeans(Document.from_sentences("d", list("abcdef")), np.ones((6, 1)))
-    assert len(set(alike.choose(np.arange(6), Budget(4)))) == 4
+def test_kmeans_takes_the_first_sentence_of_a_usual_length_and_the_nearest_to_each_centre():
+    texts = ["short", *(letter * 41 for letter in "abcdefg"), "h" * 600]
+    vectors = np.array([[1.0], [900], [0], [1.1], [2], [50], [51.1], [52], [51]])
+    choose = kmeans(Document.from_sentences("d", texts), vectors).choose
+    assert sorted(choose(np.arange(9), Budget(3))) == [1, 3, 6]
+    assert sorted(choose(np.arange(9), Budget(8))) == list(range(8))
+
+
+def test_trigram_blocking_keeps_coverage_selection_on():
+    def predict(documents):
+        # Unlike the scores, this chooser likes the last sentences best.
+        def choose(candidates, budget):
+            return candidates[-budget.sentences :].tolist()
+
+        return [Prediction(np.array([9.0, 1, 3, 2]), choose=choose) for _ in documents]
+
+    model = Summarizer("sets", predict, Selector(lambda _, made: made.choose, "coverage"))
+    body = ["far ahead by score", "turnout fell", "the vote was close", "the vote was held"]
+    assert model(body, sentences=2).indices == (2, 3)
+    assert model(body, sentences=2, block_trigrams=True).indices == (1, 2)
+    assert model(body, sentences=2, strategy="rank").indices == (0, 2)
+    assert len(model(body, sentences=4, block_trigrams=True).indices) == 4
 
 
 def test_kmeans_runs_on_an_encoder(micro_encoder, quickstart):

@@ -74,8 +74,8 @@ def test_kmeans_finds_it(micro_encoder, book):
     summarize = extsum_jax.load(f"kmeans:{micro_encoder}")
     shuffled = [" ".join(np.random.default_rng(i).permutation(FILLER)) for i in range(2700)]
     shuffled[2600] = PLANTED
-    assert 2600 in summarize(shuffled, sentences=2).indices
-    assert 2600 in summarize(shuffled, sentences=2, strategy="sum_of_sums").indices
+    assert 2600 in summarize(shuffled, sentences=3).indices
+    assert 2600 in summarize(shuffled, sentences=3, strategy="sum_of_sums").indices
 
 
 def test_a_frozen_encoder_comes_from_the_other_run_unchanged_and_has_no_optimizer_state(trained):

@@ -37,7 +37,7 @@ class CoverageOutputs(NamedTuple):
 
 
 class CoverageHead(nn.Module):
-    """Reads one row of `coverage_rows.pack_documents`, so nothing here has the axis of rows."""
+    """Reads one row of `rows.pack_documents`, so nothing here has the axis of rows."""
 
     width: int  # of words and n-grams
     sentence_width: int
@@ -54,9 +54,8 @@ class CoverageHead(nn.Module):
         document, documents = row["sentence_document"], len(row["document_real"])
         left, right = row["bigram_pair"].T
 
-        def drop(values: jax.Array, place: str) -> jax.Array:
-            seeds = token_seeds(seed, jnp.arange(len(values)))
-            return dropout(values, self.dropout, seeds, (place,))
+        def drop(values: jax.Array, place: str, axis: str = "sentence") -> jax.Array:
+            return dropout(values, self.dropout, token_seeds(seed, row[f"{axis}_serial"]), (place,))
 
         unigrams = _dense(row["unigram_features"], width)
         unigrams += _gated(unigrams, width)
@@ -76,7 +75,7 @@ class CoverageHead(nn.Module):
                 seen = _window(nn.LayerNorm()(sentences), document, distance)
                 sentences += _gated(drop(seen, f"{turn} {distance}"), sentence_width)
             normal = nn.LayerNorm()(sentences)
-            whole = drop(_mean(normal, document, documents), f"{turn} whole")
+            whole = drop(_mean(normal, document, documents), f"{turn} whole", "document")
             sentences += _gated(jnp.hstack([normal, _take(whole, document)]), sentence_width)
 
             words += _take(_dense(nn.LayerNorm()(sentences), width), sentence)

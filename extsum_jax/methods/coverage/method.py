@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import jax
@@ -11,23 +11,25 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from extsum_jax.batching.layout import Batch, Example, Layout
+from extsum_jax.config import is_public
 from extsum_jax.document import Document
 from extsum_jax.encoder.network import Encoder
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Forward, Method, sigmoid
 from extsum_jax.methods.blueprint import Blueprint
-from extsum_jax.methods.coverage.familiarity import STYLE_SAMPLE, sample_styles, unfamiliarity
+from extsum_jax.methods.coverage.familiarity import unfamiliarity, without_profiles, word_profiles
 from extsum_jax.methods.coverage.features import document_features
 from extsum_jax.methods.coverage.head import CoverageHead
 from extsum_jax.methods.coverage.network import CoverageNetwork, coverage_loss
-from extsum_jax.methods.coverage.rows import Place, pack_documents
+from extsum_jax.methods.coverage.rows import Placement, pack_documents
 from extsum_jax.methods.coverage.word_tokens import TOKEN_ARRAYS, pack_tokens, word_tokens
 from extsum_jax.methods.encoded import encoder_spec
 from extsum_jax.rouge.ngrams import Ngrams
 from extsum_jax.rouge.oracle import sentence_labels
-from extsum_jax.rouge.priors import count_priors, look_up
+from extsum_jax.rouge.priors import look_up
+from extsum_jax.rouge.public_priors import PUBLIC, public_priors, with_public_priors
 from extsum_jax.selection.coverage import CoverageChooser, Forecast
-from extsum_jax.selection.prediction import Prediction
+from extsum_jax.selection.prediction import CoverageSelection, Prediction
 
 # The priors of more documents than this would not fit the tables' 16-bit counts, or memory.
 _MOST_COUNTED = 30_000
@@ -36,8 +38,6 @@ _FOREIGN_EVERY = 24
 
 
 class Coverage(Method):
-    chooses_by_coverage = True
-
     @staticmethod
     def configure(config: ConfigDict) -> None:
         config.encoder.name = ""  # name one to add its token states to the head's words
@@ -78,16 +78,28 @@ class Coverage(Method):
     def fit_tables(config: ConfigDict, documents: Iterable[Document]) -> dict[str, np.ndarray]:
         if len(config.examples.priors) != 2 or min(config.examples.priors) < 0:
             raise InputError("examples.priors must be two counts, of unigrams and of bigrams")
-        stream = islice(documents, _MOST_COUNTED)
-        sample = list(islice(stream, STYLE_SAMPLE))
-        return sample_styles(sample) | count_priors(chain(sample, stream), config.examples.priors)
+        public = is_public(config, "train")
+        priors = public_priors(islice(documents, _MOST_COUNTED), config.examples.priors, public)
+        return priors | (word_profiles(documents) if public else {})
 
     @staticmethod
     def inherit_tables(
         config: ConfigDict, tables: dict[str, np.ndarray], documents: Iterable[Document]
     ) -> dict[str, np.ndarray]:
         """The weights depend on the old priors, but the new corpus is what will be familiar."""
-        return tables | sample_styles(list(islice(documents, STYLE_SAMPLE)))
+        priors = without_profiles(tables)
+        if PUBLIC not in priors:
+            priors = with_public_priors(priors, config.examples.priors)
+        return priors | (word_profiles(documents) if is_public(config, "train") else {})
+
+    @staticmethod
+    def without_private_text(
+        config: ConfigDict, tables: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        return with_public_priors(without_profiles(tables), config.examples.priors)
+
+    def coverage(self, fitted: dict[str, np.ndarray]) -> CoverageSelection:
+        return lambda document, prediction: prediction.choose
 
     def training_examples(self, documents: Sequence[Document]) -> list[list[Example]]:
         """One example for each reference."""
@@ -154,7 +166,9 @@ class Coverage(Method):
         log_length = np.log1p(scale * len(ngrams.unigram) ** power)
         return {"document_fallback": np.array([[weight, log_length]], np.float32)}
 
-    def _pack(self, examples: Sequence[Example], layout: Layout) -> list[tuple[Batch, list[Place]]]:
+    def _pack(
+        self, examples: Sequence[Example], layout: Layout
+    ) -> list[tuple[Batch, list[Placement]]]:
         words = [{k: v for k, v in each.items() if k not in TOKEN_ARRAYS} for each in examples]
         packed = pack_documents(words, layout)
         if self.blueprint.vocabulary:

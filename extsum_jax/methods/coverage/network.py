@@ -7,7 +7,6 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from extsum_jax.encoder.dropout import token_seeds
 from extsum_jax.encoder.network import Encoder
 from extsum_jax.methods.coverage.head import CoverageHead, CoverageOutputs
 
@@ -29,11 +28,11 @@ class CoverageNetwork(nn.Module):
             encoded = jax.vmap(_word_means, (0, 0, None))(states, word, words)
         arrays = {name: batch[name] for name in batch if name not in _ENCODER_ARRAYS}
         each_row = nn.vmap(
-            lambda head, *inputs: head(*inputs),
+            lambda head, *inputs: head(*inputs, seed),
             variable_axes={"params": None},
             split_rngs={"params": False},
         )
-        return each_row(self.head, arrays, encoded, token_seeds(seed, jnp.arange(rows)))
+        return each_row(self.head, arrays, encoded)
 
 
 def coverage_loss(outputs: CoverageOutputs, batch: Arrays) -> jax.Array:

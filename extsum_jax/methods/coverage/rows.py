@@ -25,7 +25,7 @@ _POINTS_INTO = {
 _SMALLEST_ROW = 4096
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     """Where in a batch an example lies."""
 
     example: int
@@ -33,7 +33,9 @@ class Place(NamedTuple):
     slots: dict[str, slice]  # by axis
 
 
-def pack_documents(examples: Sequence[Example], layout: Layout) -> list[tuple[Batch, list[Place]]]:
+def pack_documents(
+    examples: Sequence[Example], layout: Layout
+) -> list[tuple[Batch, list[Placement]]]:
     """Batches of one row per device. A document longer than the layout allows gets a longer row."""
     sizes = [_sizes(example) for example in examples]
     needs = np.array(
@@ -55,6 +57,11 @@ def pack_documents(examples: Sequence[Example], layout: Layout) -> list[tuple[Ba
     return [_fill(examples, sizes, rows, _capacity(loads.max())) for rows, loads in groups]
 
 
+def serial_numbers(example: int, count: int) -> np.ndarray:
+    """Numbers for an example's items that differ from those of the step's others: [count]."""
+    return (example * 1_000_003 + np.arange(count)).astype(np.int32)
+
+
 def _capacity(load: float) -> int:
     """A power of two: compiling a shape costs as much as a hundred rows do."""
     return max(1 << int(np.ceil(np.log2(load))), _SMALLEST_ROW)
@@ -67,7 +74,7 @@ def _sizes(example: Example) -> dict[str, int]:
 
 def _fill(
     examples: Sequence[Example], sizes: list[dict[str, int]], rows: list[list[int]], capacity: int
-) -> tuple[Batch, list[Place]]:
+) -> tuple[Batch, list[Placement]]:
     slots = {axis: round(capacity / per) for axis, per in _WORDS_PER_SLOT.items()}
     batch: Batch = {}
     places = []
@@ -80,7 +87,17 @@ def _fill(
                 f"{axis}_document": np.zeros(size[axis], np.int32)
                 for axis in ("unigram", "bigram", "sentence")
             }
-            arrays = {**examples[index], **owners, "document_real": np.ones(1, np.float32)}
+            # Dropout draws on these, so that it does not depend on where an example is packed.
+            serials = {
+                f"{axis}_serial": serial_numbers(index, size[axis])
+                for axis in ("sentence", "document")
+            }
+            arrays = {
+                **examples[index],
+                **owners,
+                **serials,
+                "document_real": np.ones(1, np.float32),
+            }
             for name, values in arrays.items():
                 axis, target = name.split("_")[0], _POINTS_INTO.get(name)
                 if name not in batch:
@@ -88,5 +105,5 @@ def _fill(
                     batch[name] = np.full(shape, slots[target] - 1 if target else 0, values.dtype)
                 batch[name][row, place[axis]] = values + used[target] if target else values
             used = {axis: place[axis].stop for axis in slots}
-            places.append(Place(index, row, place))
+            places.append(Placement(index, row, place))
     return batch, places

@@ -10,7 +10,7 @@ from extsum_jax.batching.layout import Batch, Example, Layout, padded_size
 from extsum_jax.batching.packing import pack
 from extsum_jax.batching.vocabulary import Vocabulary
 from extsum_jax.document import Document
-from extsum_jax.methods.coverage.rows import Place
+from extsum_jax.methods.coverage.rows import Placement, serial_numbers
 from extsum_jax.rouge.ngrams import Ngrams
 
 TOKEN_ARRAYS = ("tokens", "token_word")
@@ -46,16 +46,21 @@ def word_tokens(
 
 
 def pack_tokens(
-    examples: Sequence[Example], places: Sequence[Place], rows: int, block_tokens: int, share: bool
+    examples: Sequence[Example],
+    places: Sequence[Placement],
+    rows: int,
+    block_tokens: int,
+    share: bool,
 ) -> Batch:
     """The encoder's batch for one of the head's: equally many blocks for each of its `rows`."""
-    nothing = {name: np.zeros(1, np.int32) for name in TOKEN_ARRAYS}
+    nothing = {name: np.zeros(1, np.int32) for name in (*TOKEN_ARRAYS, "own_serial")}
     members: list[list[Example]] = [[] for _ in range(rows)]
     for place in places:
         tokens, word = (examples[place.example][name] for name in TOKEN_ARRAYS)
         if len(tokens):
             moved = np.where(word > 0, word + place.slots["word"].start, 0)
-            members[place.row].append({"tokens": tokens, "token_word": moved})
+            serial = serial_numbers(place.example, len(tokens))
+            members[place.row].append({"tokens": tokens, "token_word": moved, "own_serial": serial})
     unlimited = Layout(1, 1 << 40)
     packed = [pack(row or [nothing], block_tokens, unlimited, share)[0] for row in members]
     blocks = padded_size(max(len(part["tokens"]) for part in packed))
@@ -63,5 +68,5 @@ def pack_tokens(
     for row, part in enumerate(packed):
         for name, values in part.items():
             batch[name][row, : len(values), : values.shape[1]] = values
-    batch["serial"] += blocks * block_tokens * np.arange(rows, dtype=np.int32)[:, None, None]
+    batch["serial"] = batch.pop("own_serial")
     return {name: values.reshape(-1, block_tokens) for name, values in batch.items()}

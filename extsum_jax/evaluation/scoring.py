@@ -1,4 +1,4 @@
-"""A group of cases at a time: each system's attempt at them, and its marks."""
+"""Summarizes a group of cases with each system, and scores the summaries."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,43 +12,42 @@ from extsum_jax.evaluation.results import SystemResult
 from extsum_jax.evaluation.statistics import auc
 from extsum_jax.rouge.oracle import sentence_labels
 from extsum_jax.rouge.scoring import METRICS
-from extsum_jax.selection.baselines import BASELINES
 from extsum_jax.selection.budget import Budget
 from extsum_jax.summarizing.load import load
 from extsum_jax.summarizing.summarizer import Summarizer
 
-Record = dict[str, Any]  # a summary's JSON form
+SummaryJson = dict[str, Any]
 Ranking = tuple[np.ndarray, np.ndarray]  # scores, and the sentence that each belongs to
 
 
 @dataclass(frozen=True)
-class Attempt:
-    records: list[Record]  # one per case
+class SystemOutput:
+    summaries: list[SummaryJson]  # one per case
     rankings: dict[str, list[Ranking]] = field(default_factory=dict)  # by kind of AUC, then case
 
 
 @dataclass(frozen=True)
-class Marks:
-    records: list[Record]
+class GroupScores:
+    summaries: list[SummaryJson]
     scores: np.ndarray  # [documents, metrics]
     ranked: dict[str, tuple[np.ndarray, np.ndarray]]  # by kind of AUC: scores, and which are right
 
 
-def attempt(
+def run_system(
     model: Summarizer,
     cases: Sequence[Case],
     strategy: str | None = None,
     block_trigrams: bool | None = None,
-) -> Attempt:
-    if model.name in BASELINES and strategy == "coverage":
+) -> SystemOutput:
+    if model.baseline and strategy == "coverage":
         strategy = None
     selected = model.select(((c.document, c.budget) for c in cases), strategy, block_trigrams)
-    made = Attempt([])
+    made = SystemOutput([])
     for case, (summary, prediction) in zip(cases, selected, strict=True):
-        if model.name == "oracle" and case.target is not None:  # it is the reference
+        if model.baseline == "oracle" and case.target is not None:  # it is the reference
             summary = replace(summary, indices=case.target)
-        made.records.append(summary.to_dict())
-        if model.predict_coverage or not prediction.choose:  # k-means and oracle do not rank
+        made.summaries.append(summary.to_dict())
+        if model.baseline not in ("kmeans", "oracle"):  # which do not rank
             order = np.arange(len(prediction.scores))
             made.rankings.setdefault("auc", []).append((prediction.scores, order))
         if (tokens := prediction.tokens) is not None:
@@ -57,36 +56,38 @@ def attempt(
     return made
 
 
-def mark(baselines: Sequence[str], work: tuple[list[Case], list[Attempt]]) -> list[Marks]:
-    """The marks of each attempt, then of each baseline. Needs no model, so any process will do."""
-    cases, attempts = work
+def score_systems(
+    baselines: Sequence[str], work: tuple[list[Case], list[SystemOutput]]
+) -> list[GroupScores]:
+    """Scores each output, then each baseline. It needs no model, so any process will do."""
+    cases, outputs = work
     # Lead and random write as many sentences as the first system did, unless a length was given.
     matched = [
         replace(case, budget=case.budget or Budget(max(1, len(record["sentences"]))))
-        for case, record in zip(cases, attempts[0].records, strict=True)
+        for case, record in zip(cases, outputs[0].summaries, strict=True)
     ]
-    added = [attempt(load(name), cases if name == "oracle" else matched) for name in baselines]
+    added = [run_system(load(name), cases if name == "oracle" else matched) for name in baselines]
     positives = list(map(_positives, cases))
-    return [_marks(cases, positives, made) for made in [*attempts, *added]]
+    return [_scores(cases, positives, made) for made in [*outputs, *added]]
 
 
-def total(name: str, origin: Mapping[str, Any], groups: Sequence[Marks]) -> SystemResult:
+def total(name: str, origin: Mapping[str, Any], groups: Sequence[GroupScores]) -> SystemResult:
     areas = {
-        kind: auc(*map(np.concatenate, zip(*(marks.ranked[kind] for marks in groups), strict=True)))
+        kind: auc(*map(np.concatenate, zip(*(group.ranked[kind] for group in groups), strict=True)))
         for kind in groups[0].ranked
     }
     return SystemResult(
         name,
-        np.concatenate([marks.scores for marks in groups]),
-        list(chain.from_iterable(marks.records for marks in groups)),
+        np.concatenate([group.scores for group in groups]),
+        list(chain.from_iterable(group.summaries for group in groups)),
         {kind: area for kind, area in areas.items() if area is not None},
         origin,
     )
 
 
-def _marks(cases: Sequence[Case], positives: list[np.ndarray], made: Attempt) -> Marks:
+def _scores(cases: Sequence[Case], positives: list[np.ndarray], made: SystemOutput) -> GroupScores:
     by_document: dict[int, list[np.ndarray]] = {}
-    for case, record in zip(cases, made.records, strict=True):
+    for case, record in zip(cases, made.summaries, strict=True):
         scores = case.score([sentence["text"] for sentence in record["sentences"]])
         record["rouge"] = dict(zip(METRICS, scores.round(4).tolist(), strict=True))
         by_document.setdefault(case.owner, []).append(scores)
@@ -95,7 +96,7 @@ def _marks(cases: Sequence[Case], positives: list[np.ndarray], made: Attempt) ->
         right = [own[sentence] for own, (_, sentence) in zip(positives, rankings, strict=True)]
         ranked[kind] = np.concatenate([scores for scores, _ in rankings]), np.concatenate(right)
     means = np.array([np.mean(scores, axis=0) for scores in by_document.values()])
-    return Marks(made.records, means, ranked)
+    return GroupScores(made.summaries, means, ranked)
 
 
 def _positives(case: Case) -> np.ndarray:
