@@ -36,7 +36,8 @@ class LexRank:
 
 
 class Miller:
-    def __init__(self) -> None:
+    def __init__(self, remember: bool = False) -> None:
+        import numpy as np
         from summarizer import Summarizer
         from transformers import AutoModel, AutoTokenizer
 
@@ -45,11 +46,30 @@ class Miller:
             custom_model=AutoModel.from_pretrained(name, output_hidden_states=True),
             custom_tokenizer=AutoTokenizer.from_pretrained(name),
         )
+        if remember:  # it encodes one sentence at a time, so this changes no result
+            encode = self.model.model
+            vector = cache(lambda text: encode([text])[0])
+            self.model.model = lambda texts: np.array(list(map(vector, texts)))
+
+    def extract(self, jobs: list[tuple[str | list[str], int]]) -> list[list[str]]:
+        """Summaries of so many sentences. A text is split by the package's own splitter."""
+        summaries = []
+        for text, count in jobs:
+            if isinstance(text, str):
+                summaries.append(self.model(text, num_sentences=count, return_as_list=True))
+            else:
+                kept = self._of_usual_length(text)
+                summaries.append(kept and self.model.cluster_runner(kept, num_sentences=count)[0])
+        return summaries
+
+    @staticmethod
+    def _of_usual_length(sentences: list[str]) -> list[str]:
+        return [text for text in sentences if 40 < len(text) < 600]  # its own limits
 
     def summarize(self, papers: list[Paper]) -> list[list[int]]:
         summaries = []
         for paper in papers:
-            kept = [text for text in paper["text"] if 40 < len(text) < 600]  # its own limits
+            kept = self._of_usual_length(paper["text"])
             chosen, _ = self.model.cluster_runner(kept, num_sentences=SENTENCES)
             summaries.append(list(map(paper["text"].index, chosen)))
         return summaries

@@ -36,12 +36,12 @@ class KMeans:
 
     def __call__(self, documents: Sequence[Document]) -> list[Prediction]:
         texts = list(dict.fromkeys(text for document in documents for text in document.texts))
-        vectors = dict(zip(texts, self._vectors(texts), strict=True))
+        vectors = dict(zip(texts, self.vectors(texts), strict=True))
         return [
             kmeans(each, np.array([vectors[text] for text in each.texts])) for each in documents
         ]
 
-    def _vectors(self, texts: Sequence[str]) -> np.ndarray:
+    def vectors(self, texts: Sequence[str]) -> np.ndarray:
         """[texts, width]"""
         (encoded,) = self.vocabulary.encode([Document.from_sentences("", texts)])
         examples = [{"tokens": np.array(e.ids or [self.vocabulary.sep], np.int32)} for e in encoded]

@@ -234,4 +234,4 @@ def test_coverage_can_be_fitted_to_one_sentence_and_constant_scores():
     document = Document.from_sentences("d", ["Hello."], [["Goodbye."]])
     tables = fit_coverage([document], [np.zeros(1)])
     assert all(np.isfinite(table).all() for table in tables.values())
-    assert fitted_chooser(tables, document, np.zeros(1))(np.arange(1), Budget()) == [0]
+    assert fitted_chooser(tables, document, Prediction(np.zeros(1)))(np.arange(1), Budget()) == [0]
