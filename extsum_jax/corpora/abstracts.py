@@ -19,7 +19,8 @@ _ABSTRACT_HEADING = re.compile(r"(?:^|\n)\W*abstract\b", re.IGNORECASE)
 _BODY_HEADING = re.compile(
     r"(?im)^[^\w\n]{0,9}(?:[1I]\b[. ]*)?(?:introduction[^\w\n]*$|key ?words\b|index terms\b)"
 )
-_FEWEST_CITATIONS = 3
+_CITATION = re.compile(r"\bet al\b|\b(?:19|20)\d\d[a-z]?[)\];]")
+_FEWEST_CITATIONS = 5
 
 
 def without_abstract(document: Document, is_abstract: bool, exact_only: bool) -> Document:
@@ -77,7 +78,7 @@ def _precedes_paper(document: Document, run: np.ndarray) -> bool:
             return bool(index >= run[-1])
     above = document.texts[: run[0]]
     is_titled = bool(above) and not any(text.rstrip().endswith(".") for text in above)
-    return is_titled and document.source.count("et al") >= _FEWEST_CITATIONS
+    return is_titled and len(_CITATION.findall(document.source)) >= _FEWEST_CITATIONS
 
 
 def _copies(abstract: bytes, body: bytes) -> list[tuple[int, int, float]]:

@@ -30,7 +30,8 @@ class Entry:
     @classmethod
     def unreadable(cls, id: str, error: InputError) -> Self:
         """It takes up its id, so that the others' ids do not depend on what is wrong with it."""
-        return cls(id, "", lambda: Document(id, "", ()), error=error)
+        # A copy, as the error's traceback would keep the whole record in memory.
+        return cls(id, "", lambda: Document(id, "", ()), error=InputError(str(error)))
 
     def split_references(self) -> tuple[tuple[str, ...], ...]:
         if self.has_reference_lines:

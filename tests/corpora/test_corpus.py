@@ -19,7 +19,7 @@ ABSTRACT = [
     "The gain holds on every farm that we studied, in wet summers as well as in dry ones.",
     "It comes from shorter flights, which we measured with small radio tags on the workers.",
 ]
-CITING = [f"Alder et al. ({year}) kept bees." for year in (2001, 2002, 2003)]
+CITING = [f"Alder et al. ({year}) kept bees." for year in range(2001, 2006)]
 INTRODUCED = [None] * 3 + ["1 Introduction"] * 99
 
 

@@ -175,6 +175,12 @@ def test_an_odd_record_is_reported_and_skipped(tmp_path, caplog, name):
     assert caplog.text.count(f"{name}, {message}") == 1
 
 
+def test_a_nested_list_replaces_no_record(tmp_path):
+    tickets = [{"description": row["text"], "results": ROWS} for row in ROWS]
+    path = write(tmp_path, "a.jsonl", "\n".join(map(json.dumps, tickets)))
+    assert [record for _, record in records(path)] == tickets
+
+
 def test_a_row_of_data_is_no_header(tmp_path):
     content = 'Ticket,Body,Kind,Channel\nT1,"It jams.\nsummary,text,id",report,conversation\n'
     [(_, record)] = records(write(tmp_path, "a.csv", content))

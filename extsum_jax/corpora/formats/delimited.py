@@ -69,6 +69,9 @@ class _Body:
 
     def rows(self, number: int) -> Iterator[tuple[Position, Cells | InputError]]:
         while line := self._next_line():
+            if line.isspace():
+                number += 1
+                continue
             position = Position(self._name, number)
             cells, count = self._row(position, line)
             yield position, cells

@@ -22,7 +22,7 @@ _DECODER = json.JSONDecoder()
 def json_rows(name: str, stream: IO[bytes], expected: Collection[str]) -> Iterator[Row]:
     """Every object, whatever the layout: ".json" often holds lines and ".jsonl" an array."""
     scanner = _Scanner(name, decode_stream(name, stream))
-    in_array = in_wrapper = False
+    in_array, in_wrapper, is_first = False, False, True
     while character := scanner.peek():
         if character == ("]" if in_array else "}" if in_wrapper else "["):
             in_array, in_wrapper = character == "[", in_wrapper and in_array
@@ -42,10 +42,11 @@ def json_rows(name: str, stream: IO[bytes], expected: Collection[str]) -> Iterat
             scanner.skip_past(_NEXT_RECORD)
             yield position, error
             continue
+        is_only, is_first = is_first and not scanner.peek(), False
         if not isinstance(value, dict):
             example = '{"text": ..., "summary": ...}'
             yield position, InputError(f"{position}: expected an object such as {example}")
-        elif not in_array and (wrapped := _wrapped_records(value, expected)):
+        elif not in_array and (wrapped := _wrapped_records(value, expected, is_only)):
             yield from ((Position(name, n, "record"), item) for n, item in enumerate(wrapped, 1))
         else:
             yield position, value
@@ -53,13 +54,16 @@ def json_rows(name: str, stream: IO[bytes], expected: Collection[str]) -> Iterat
         raise InputError(f"{scanner.position}: the array never closes; the file is cut short")
 
 
-def _wrapped_records(value: Record, expected: Collection[str]) -> list[Record] | None:
+def _wrapped_records(
+    value: Record, expected: Collection[str], is_only: bool
+) -> list[Record] | None:
     """The list in {"version": 1, "data": [...]}, unless what holds it is a record itself."""
     for key, items in value.items():
         is_wrapper = len(value) == 1 or key.lower() in _WRAPPERS
         if is_wrapper and isinstance(items, list) and all(isinstance(i, dict) for i in items):
-            # A dataset has a `source` or a `description` too.
-            own = {column_key(name) for name in value if name != key} - {*COMMON_TEXT_NAMES}
+            own = {column_key(name) for name in value if name != key}
+            if is_only:  # a whole dataset has a `source` or a `description` too
+                own.difference_update(COMMON_TEXT_NAMES)
             return None if own.intersection(expected) else items
     return None
 
