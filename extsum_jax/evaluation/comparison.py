@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from extsum_jax.batching.vocabulary import Vocabulary
 from extsum_jax.config import DEFAULT_ENCODER, require_choice
-from extsum_jax.corpora.configured import config_splits, data_fingerprint
+from extsum_jax.corpora.configured import config_splits, is_same_data
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.corpora.fields import Fields
 from extsum_jax.corpora.paths import bare_name
@@ -203,6 +203,6 @@ def _own_test_set(run: str | None, limit: int | None) -> TestSet:
 
     config = read_blueprint(epath.Path(run)).config
     splits = config_splits(config)
-    if data_fingerprint(splits) != read_manifest(epath.Path(run))["data"]:
+    if not is_same_data(read_manifest(epath.Path(run))["data"], splits):
         raise InputError(f"the corpus of {run} has changed since it was trained; give --test")
     return TestSet.named(config.data.test or config.data.train, splits.test[:limit])
