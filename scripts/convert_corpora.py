@@ -18,6 +18,8 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+from converted_papers import converted_paper
+
 from extsum_jax.corpora.abstracts import without_abstract
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.corpora.entry import sentences_of
@@ -29,7 +31,6 @@ from extsum_jax.corpora.records import records
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.readers.decoding import decode
-from extsum_jax.readers.markdown import markdown_document
 from extsum_jax.readers.sections import section_name
 from extsum_jax.readers.text import text_document
 
@@ -90,7 +91,7 @@ def scisummnet(source: Path) -> Assigned:
 def neurips2025(source: Path) -> Assigned:
     back_matter = re.compile(r"(?im)^#+[ \d.]*(?:references?|bibliography|.*paper checklist)\W*$")
     for name, text in _texts(source / "neurips2025/papers_md.tar.gz").items():
-        paper = markdown_document(name.removesuffix(".pdf.md"), back_matter.split(text)[0])
+        paper = converted_paper(name.removesuffix(".pdf.md"), back_matter.split(text)[0])
         sections = [section_name(sentence.section or "") for sentence in paper.sentences]
         in_abstract = [index for index, section in enumerate(sections) if section == "abstract"]
         if in_abstract:

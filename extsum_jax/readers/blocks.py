@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from extsum_jax.document import Document, Heading, Sentence, attribution
+from extsum_jax.readers.language import language_of
 from extsum_jax.readers.lines import paragraphs, unwrap
 from extsum_jax.readers.sentences import split_run
 
@@ -48,6 +49,8 @@ def assemble(id: str, blocks: Iterable[Block], title: str | None = None) -> Docu
 
     A block's speaker and time stand before it in the source, outside its sentences.
     """
+    blocks = list(blocks)
+    language = language_of("\n".join(block.text for block in blocks if block.kind != "aside"))
     texts, sentences, headings = [], [], []
     offset, section = 0, None
     for block in blocks:
@@ -57,7 +60,7 @@ def assemble(id: str, blocks: Iterable[Block], title: str | None = None) -> Docu
             section = block.text
             headings.append(Heading(section, block.level, offset, offset + len(section)))
         elif block.kind != "aside":
-            for start, end in split_run(block.text, 0, len(block.text)):
+            for start, end in split_run(block.text, 0, len(block.text), language):
                 place = (section, block.page_at(start), block.speaker, block.time_at(start))
                 span = (offset + start, offset + end)
                 sentences.append(Sentence(block.text[start:end], *span, *place))

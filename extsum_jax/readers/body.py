@@ -1,33 +1,23 @@
 """Tells a document's body from its title block, captions, notes and references."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
+from itertools import islice, takewhile
 
 import regex
 
 from extsum_jax.document import Document
+from extsum_jax.readers.apparatus import abstract_index, apparatus, is_citation, is_usual_title
 from extsum_jax.readers.blocks import Block, assemble
+from extsum_jax.readers.hyphens import ready_for, vocabulary_of
 from extsum_jax.readers.limits import check_size
-from extsum_jax.readers.lines import ENDS_SENTENCE, SPEAKER
-from extsum_jax.readers.sections import numbering_depth, section_name
+from extsum_jax.readers.lines import ENDS_SENTENCE, ITEM_NUMBER, SPEAKER
+from extsum_jax.readers.prose import warn_of_prose_set_aside
+from extsum_jax.readers.sections import numbering_depth
 
-REFERENCES = regex.compile(
-    r"references?( cited| and notes)?|bibliography|(works|literature) cited|参考文献|références"
-    r"|bibliographie|literatur(verzeichnis)?|referencias|bibliograf[ií]a|список литературы"
-)
-_CREDITS = regex.compile(
-    r"acknowledge?ments?( and .*)?|author contributions|competing interests"
-    r"|conflicts? of interests?|acm reference format"
-)
-_LISTING = regex.compile(
-    r"(table of )?contents|list of (figures|tables)|index|key ?words|index terms|ccs concepts"
-    r"|external links|further reading|see also|nomenclature"
-)
-_CHECKLIST = regex.compile(r".*paper checklist")
-_LICENCE = regex.compile(r"(?:the )?gnu .*licen[cs]e.*|.*how to (?:use this|apply these) .*")
-_LICENCE_OPENING = "permitted to copy and distribute verbatim copies"
 _ADDRESS = regex.compile(r"https?://|\w@\w+\.\w")
-_APPENDIX = regex.compile(r"Appendix|Supplement|Technical App|A(?:\.1)? \p{Lu}")
 _ENDS_PROSE = regex.compile(r"(?r)(?:(?: \p{Ll}+){3}[.!?]|。)(?: |\Z)")
 CAPTION = regex.compile(
     r"(?:Fig(?:ure|\.)?|FIG(?:URE|\.)?|Table|TABLE|Algorithm|Listing|Abbildung|Tabelle|图|表)"
@@ -44,36 +34,54 @@ _NOTE = regex.compile(
     """,
     regex.VERBOSE,
 )
-_FOOTNOTE = regex.compile(r"\d\d? \p{Lu}")
+_FOOTNOTE = regex.compile(r"(?:\d\d? |[¹²³⁴-⁹]⁰? ?)\p{Lu}\p{Ll}*\b.{0,400}")
 _STEP = regex.compile(r"\d\d? ?: |(?:Require|Ensure|Input|Output) ?:")
 _RUN_IN_ABSTRACT = regex.compile(r"(Abstract|ABSTRACT) ?[.:—–-]+ ?(?=\w)")
-_CITATION = regex.compile(r"^\[\w+\]|^\d|\b(?:19|20)\d\d[a-z]?\b|https?://")
+_SMALL_START = regex.compile(r"\p{Ll}+,? \p{Ll}")
 _WORD = regex.compile(r"(?<!\S)\p{L}[\p{L}\p{M}'’-]+|\p{Lo}")
-_LONGEST_TITLE_BLOCK = 600  # words
+_LONGEST_ABSTRACT = 700  # words
 _LONGEST_BYLINE = 15  # blocks
 _LONGEST_INTERRUPTION = 40  # blocks
 _LONGEST_PARAGRAPH = 10_000  # characters; a transcript would otherwise become one
 
 
-def body_document(id: str, blocks: Iterable[Block], typeset: bool = False) -> Document:
+def body_document(
+    id: str, blocks: Iterable[Block], typeset: bool = False, title: str | None = None
+) -> Document:
     """The blocks as a Document in which only the body's sentences are candidates.
 
     Typeset pages, and papers converted from them, are strewn with bits of figures and formulas.
     """
-    given = [_nested(block) for block in _with_plain_headings(blocks) if block.text.strip()]
-    check_size(id, sum(len(block.text) for block in given))
-    abstract = _abstract_index(given)
-    start = _first_prose_index(given) if abstract is None else abstract
-    marked = [*_title_block(given[:start], abstract is not None), *_without_floats(given[start:])]
-    marked = _rejoined(list(_without_licence(list(_without_back_matter(marked)))))
+    given = [_nested(block) for block in _with_plain_headings(_within_limit(id, blocks))]
+    abstract = abstract_index(given)
+    outside = apparatus(given)
+    marked = [replace(b, kind="aside") if i in outside else b for i, b in enumerate(given)]
+    if abstract is None:
+        start = _first_prose_index(marked)
+        marked[:start] = _byline(marked[:start])
+    elif _swallows_the_paper(marked[abstract:]):
+        deepest = max(block.level for block in marked)
+        marked[abstract] = replace(marked[abstract], level=deepest)
+    is_fragment = _is_debris if typeset or abstract is not None else _is_label
+    marked = _rejoined(list(_without_floats(marked, abstract is not None)), is_fragment)
     if _is_mostly_prose(marked):
-        is_fragment = _is_debris if typeset or abstract is not None else _is_label
         marked = [_aside(block) if is_fragment(block) else block for block in marked]
-    document = assemble(id, marked)
-    if document.sentences:
-        return document
-    # With no body at all, what looked like apparatus is what the user wants summarized.
-    return assemble(id, given)
+    document = assemble(id, marked, title)
+    if not document.sentences:
+        # With no body at all, what looked like apparatus is what the user wants summarized.
+        return assemble(id, given, title)
+    asides = (b.text for b in marked if b.kind == "aside" and not is_citation(b.text))
+    warn_of_prose_set_aside(id, document.texts, asides)
+    return document
+
+
+def _within_limit(id: str, blocks: Iterable[Block]) -> list[Block]:
+    kept, characters = [], 0
+    for block in blocks:
+        check_size(id, characters := characters + len(block.text))
+        if block.text.strip():
+            kept.append(block)
+    return kept
 
 
 def _aside(block: Block) -> Block:
@@ -82,13 +90,13 @@ def _aside(block: Block) -> Block:
 
 def _with_plain_headings(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
-        if block.kind == "paragraph" and (label := _RUN_IN_ABSTRACT.match(block.text)):
-            yield replace(block, text=label[1], kind="heading", level=9)
+        if block.kind != "paragraph" or block.speaker:
+            yield block
+        elif label := _RUN_IN_ABSTRACT.match(block.text):
+            yield replace(block, text=label[1], kind="heading", level=block.level or 9)
             yield replace(block, text=block.text[label.end() :])
-        elif block.kind == "paragraph" and (
-            block.text.casefold() == "abstract" or REFERENCES.fullmatch(block.text.casefold())
-        ):
-            yield replace(block, kind="heading", level=9)
+        elif block.text[0].isalnum() and block.text[-1].isalnum() and is_usual_title(block.text):
+            yield replace(block, kind="heading", level=block.level or 9)
         else:
             yield block
 
@@ -100,7 +108,7 @@ def _nested(block: Block) -> Block:
     return replace(block, level=10 * block.level + numbering_depth(block.text))
 
 
-def _without_floats(blocks: list[Block]) -> Iterator[Block]:
+def _without_floats(blocks: list[Block], of_paper: bool) -> Iterator[Block]:
     in_algorithm = False
     for block in blocks:
         if block.text.startswith("Algorithm ") and CAPTION.match(block.text):
@@ -108,28 +116,26 @@ def _without_floats(blocks: list[Block]) -> Iterator[Block]:
         elif block.kind in ("heading", "paragraph") and not _STEP.match(block.text):
             in_algorithm = False
         is_float = in_algorithm or CAPTION.match(block.text) or _NOTE.match(block.text)
-        yield replace(block, kind="aside") if is_float else block
+        is_footnote = of_paper and block.kind == "paragraph" and _FOOTNOTE.fullmatch(block.text)
+        yield replace(block, kind="aside") if is_float or is_footnote else block
 
 
-def _abstract_index(blocks: list[Block]) -> int | None:
-    """Where a paper's abstract starts; before it stand only the title and authors."""
-    words = 0
-    for index, block in enumerate(blocks):
-        if block.kind == "heading" and section_name(block.text) in ("abstract", "摘要"):
-            return index
-        words += len(block.text.split())
-        if words > _LONGEST_TITLE_BLOCK or section_name(block.text) == "introduction":
-            break
-    return None
+def _swallows_the_paper(blocks: list[Block]) -> bool:
+    """Whether "Abstract", the first block, is set larger than the headings that follow it."""
+    below = takewhile(lambda b: b.kind != "heading" or b.level > blocks[0].level, blocks[1:])
+    inside = [block for block in below if block.kind != "aside"]
+    words = sum(len(block.text.split()) for block in inside)
+    is_all = len(inside) == sum(block.kind != "aside" for block in blocks[1:])
+    return is_all or words > _LONGEST_ABSTRACT
 
 
-def _title_block(blocks: list[Block], of_paper: bool) -> list[Block]:
+def _byline(blocks: list[Block]) -> list[Block]:
     """Authors and their addresses are set large, like headings, but are none."""
     title = next((block for block in blocks if block.kind == "heading"), None)
     authors = {b.level for b in blocks if b.kind == "heading" and _ADDRESS.search(b.text)}
     return [
         replace(block, kind="aside")
-        if block is not title and (of_paper or block.level in authors)
+        if block is not title and block.level in authors
         else _aside(block)
         for block in blocks
     ]
@@ -137,15 +143,16 @@ def _title_block(blocks: list[Block], of_paper: bool) -> list[Block]:
 
 def _first_prose_index(blocks: list[Block]) -> int:
     """Past the few short lines, such as a byline and a date, that may stand above the prose."""
-    for index, block in enumerate(blocks[:_LONGEST_BYLINE]):
+    shown = ((index, block) for index, block in enumerate(blocks) if block.kind != "aside")
+    for index, block in islice(shown, _LONGEST_BYLINE):
         if block.kind == "item" or (block.kind == "paragraph" and SPEAKER.match(block.text)):
             break
-        if block.kind == "paragraph" and (_is_prose(block.text) or _is_lead_in(block.text)):
+        if block.kind == "paragraph" and (_is_punctuated(block.text) or _is_lead_in(block.text)):
             return index if _is_mostly_prose(blocks) else 0
     return 0
 
 
-def _is_prose(text: str) -> bool:
+def _is_punctuated(text: str) -> bool:
     return bool(ENDS_SENTENCE.search(text) or _ENDS_PROSE.search(text))
 
 
@@ -157,7 +164,7 @@ def _is_lead_in(text: str) -> bool:
 def _is_mostly_prose(blocks: list[Block]) -> bool:
     """False for slides, notes and transcripts, whose fragments are their content."""
     texts = [block.text for block in blocks if block.kind in ("paragraph", "item")]
-    return 3 * sum(map(len, filter(_is_prose, texts))) > 2 * sum(map(len, texts))
+    return 3 * sum(map(len, filter(_is_punctuated, texts))) > 2 * sum(map(len, texts))
 
 
 def _is_label(block: Block) -> bool:
@@ -172,74 +179,29 @@ def _is_label(block: Block) -> bool:
 
 def _is_debris(block: Block) -> bool:
     words = len(_WORD.findall(block.text))
-    if block.kind == "paragraph" and _FOOTNOTE.match(block.text):
-        return words < 60
     if ENDS_SENTENCE.search(block.text):
         return words == 0
     return words < (3 if block.kind == "item" else 7) or 3 * words < len(block.text.split())
 
 
-def _without_back_matter(blocks: list[Block]) -> Iterator[Block]:
-    hidden = in_listing = in_checklist = False
-    for index, block in enumerate(blocks):
-        if block.kind == "heading":
-            if in_checklist and not _APPENDIX.match(block.text):
-                yield replace(block, kind="aside")  # its questions are marked up as headings
-                continue
-            name = section_name(block.text)
-            in_checklist = bool(_CHECKLIST.fullmatch(name))
-            in_listing = bool(_LISTING.fullmatch(name))
-            hidden = bool(
-                in_checklist
-                or _CREDITS.fullmatch(name)
-                or (REFERENCES.fullmatch(name) and _cites(blocks[index + 1 : index + 3]))
-            )
-        elif block.kind == "paragraph" and _ENDS_PROSE.search(block.text):
-            in_listing = False  # the body may follow a table of contents with no heading
-        yield _aside(block) if hidden or in_listing else block
-
-
-def _without_licence(blocks: list[Block]) -> Iterator[Block]:
-    """Manuals reprint a GNU licence in full. Where it comes first, it is the document."""
-    level, words = None, 0
-    for index, block in enumerate(blocks):
-        if block.kind == "heading":
-            if not _LICENCE.fullmatch(section_name(block.text)):
-                level = level if level is not None and block.level > level else None
-            elif words > _LONGEST_TITLE_BLOCK and any(
-                _LICENCE_OPENING in below.text.replace("\n", " ")
-                for below in blocks[index : index + 8]
-            ):
-                level = block.level
-        elif block.kind != "aside":
-            words += len(block.text.split())
-        yield block if level is None else _aside(block)
-
-
-def _cites(blocks: list[Block]) -> bool:
-    """False for a manual's "Reference" chapter, or a tutorial on C++ references."""
-    return any(block.kind == "item" or is_citation(block.text) for block in blocks)
-
-
-def is_citation(text: str) -> bool:
-    return bool(_CITATION.search(text))
-
-
-def _rejoined(blocks: list[Block]) -> list[Block]:
+def _rejoined(blocks: list[Block], is_fragment: Callable[[Block], bool]) -> list[Block]:
     """Mends sentences that a page break, figure or formula cut in two; the aside follows them."""
     mended: list[Block] = []
     unfinished = None
+    vocabulary = cache(lambda: vocabulary_of("\n".join(block.text for block in blocks)))
     for block in blocks:
         if (
             unfinished is not None
-            and _resumes(block)
             and len(mended) - unfinished <= _LONGEST_INTERRUPTION
+            and _resumes(block, *mended[unfinished:])
             and len(mended[unfinished].text) < _LONGEST_PARAGRAPH
         ):
-            mended[unfinished] = _joined(mended[unfinished], block)
+            mended[unfinished] = _joined(mended[unfinished], block, vocabulary)
         else:
             mended.append(block)
-            if block.kind == "aside":
+            if block.kind == "aside" or (block.pages and block.kind == "heading"):
+                continue  # a masthead passes for a heading
+            if block.kind == "paragraph" and is_fragment(block):
                 continue
             unfinished = len(mended) - 1
         if block.kind != "paragraph" or ENDS_SENTENCE.search(block.text) or len(block.text) < 60:
@@ -247,13 +209,25 @@ def _rejoined(blocks: list[Block]) -> list[Block]:
     return mended
 
 
-def _resumes(block: Block) -> bool:
-    """Whether the block reads as the rest of a sentence, and not as a bit of a formula."""
+def _resumes(block: Block, first: Block, *between: Block) -> bool:
+    """Whether the block reads as the rest of `first`'s sentence, and not as a bit of a formula."""
     is_text = block.text.endswith(".") or len(block.text.split(maxsplit=3)) > 3
-    return block.kind == "paragraph" and block.text[0].islower() and is_text
+    is_new = ITEM_NUMBER.match(block.text) or SPEAKER.match(block.text) or block.speaker
+    if block.kind != "paragraph" or is_new or not is_text:
+        return False
+    # A capital may be a name's, where the page itself interrupts the text.
+    is_interrupted = bool(first.pages and block.pages) and (
+        first.pages[-1][1] < block.pages[0][1]
+        or any(CAPTION.match(other.text) or _FOOTNOTE.match(other.text) for other in between)
+    )
+    is_open = first.text[-1].islower() or first.text[-1] in ",-"
+    if any(other.kind == "heading" for other in between):
+        return is_interrupted and is_open and bool(_SMALL_START.match(block.text))
+    return block.text[0].islower() or (is_interrupted and is_open and _is_punctuated(block.text))
 
 
-def _joined(first: Block, second: Block) -> Block:
-    head = first.text[:-1] if regex.search(r"(?r)\p{L}-\Z", first.text) else first.text + " "
+def _joined(first: Block, second: Block, vocabulary: Callable[[], Counter[str]]) -> Block:
+    is_broken = first.text.endswith("-")
+    head = ready_for(first.text, second.text, vocabulary()) if is_broken else first.text + " "
     pages = tuple((len(head) + start, page) for start, page in second.pages)
-    return Block(head + second.text, pages=first.pages + pages)
+    return replace(first, text=head + second.text, pages=first.pages + pages)

@@ -1,100 +1,216 @@
-"""Word documents, opened by python-docx."""
+"""Word documents, in the usual and the strict dialect of Office Open XML."""
 
-import io
-import zipfile
-import zlib
+import logging
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
 
-import docx
 import regex
-from docx.oxml.ns import qn
-from lxml.etree import XMLSyntaxError
 
 from extsum_jax.document import Document
-from extsum_jax.errors import InputError
+from extsum_jax.readers.archives import Archive, Element, local_name, open_archive
 from extsum_jax.readers.blocks import Block, text_blocks
 from extsum_jax.readers.body import body_document
-from extsum_jax.readers.limits import MAX_BINARY_FILE_BYTES, MAX_DOCX_XML_BYTES, check_size
-from extsum_jax.readers.lines import ENDS_SENTENCE
+from extsum_jax.readers.notation import formula, from_symbol_font, subscript, superscript
+from extsum_jax.readers.prose import is_prose, may_be_heading, table_row
 
 _HEADING_STYLE = regex.compile(r"heading (\d)")
 _ASIDE_STYLE = regex.compile(
-    r"title|caption|author|^date|^toc|table of|bibliography|code|preformatted|macro|footnote"
+    r"^(sub)?title$|caption|^author|^date|^toc|table of|bibliography"
+    r"|code|preformatted|macro|footnote"
 )
-# Deleted and moved-away text of tracked changes, and text boxes, which float beside the body.
-_UNSEEN = (qn("w:del"), qn("w:moveFrom"), qn("w:txbxContent"))
+# Deleted and moved-away text, the readings above Japanese words, and second copies of drawings.
+_UNSEEN = ("del", "moveFrom", "rt", "Fallback", "txbxContent")
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_SHIFTS = {"superscript": superscript, "subscript": subscript}
+_MARGINS = ("footnotes", "endnotes", "header", "footer")
+_LONGEST_LINEAGE = 20  # styles
+
+Properties = dict[str, str]  # a paragraph's, a run's or a style's, by their local names
+
+
+class _Run(NamedTuple):
+    text: str
+    struck: bool = False  # or hidden
+    shift: str = ""
+    bold: bool = False
 
 
 def docx_document(id: str, data: bytes) -> Document:
-    """The source is the text of the body, with tracked changes accepted."""
-    try:
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        xml = sum(m.file_size for m in members if m.filename.endswith((".xml", ".rels")))
-        check_size(id, xml, MAX_DOCX_XML_BYTES, "bytes of unzipped text")
-        check_size(id, sum(m.file_size for m in members), MAX_BINARY_FILE_BYTES, "unzipped bytes")
-        file = docx.Document(io.BytesIO(data))
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, XMLSyntaxError, KeyError, ValueError) as error:
-        raise InputError(
-            f"{id}: not a readable DOCX file; it may be damaged, encrypted or in another format. "
-            "Save it again as DOCX, without a password."
-        ) from error
-    styles = {style.style_id: _lineage(style) for style in file.styles}
-    return body_document(id, _blocks(file.element.body, styles))
+    """The source is the text with tracked changes accepted, then its notes and running heads."""
+    with open_archive(id, data, "DOCX") as archive:
+        package = dict(_related(archive, ""))
+        main = package.get("officeDocument", "word/document.xml")
+        parts = list(_related(archive, main))
+        body = archive.xml(main).find("{*}body")
+        if body is None:
+            raise KeyError(main)
+        reader = _Reader([archive.xml(name) for kind, name in parts if kind == "styles"])
+        blocks = list(reader.blocks(body))
+        margins = (archive.xml(name) for kind, name in parts if kind in _MARGINS)
+        notes = dict.fromkeys(block.text for part in margins for block in reader.blocks(part))
+        core = package.get("core-properties")
+        title = reader.title or (core and archive.xml(core).findtext("{*}title"))
+    if body.find(".//{*}altChunk") is not None:
+        logging.getLogger(__name__).warning(
+            "%s: a file embedded in it is not read; save it again in Word to merge that in.", id
+        )
+    return body_document(id, blocks + [Block(note, "aside") for note in notes], title=title)
 
 
-def _lineage(style: Any) -> list[str]:
-    """The names of a style and of those it is based on, which templates rename freely."""
-    names: list[str] = []
-    while style is not None and (name := (style.name or "").lower()) not in names:
-        names.append(name)
-        style = getattr(style, "base_style", None)
-    return names
+def _related(archive: Archive, name: str) -> Iterator[tuple[str, str]]:
+    """The kind and name of each member that this one links to. Word forgives a broken link."""
+    folder, slash, file = name.rpartition("/")
+    if (links := f"{folder}{slash}_rels/{file}.rels") in archive.names:
+        for link in archive.xml(links):
+            if (target := archive.linked(name, link.get("Target", ""))) in archive.names:
+                yield link.get("Type", "").rpartition("/")[2], target
 
 
-def _blocks(parent: Any, styles: dict[str, list[str]]) -> Iterator[Block]:
+def _attribute(element: Element, name: str, default: str = "") -> str:
+    return next((v for key, v in element.items() if key.rpartition("}")[2] == name), default)
+
+
+def _properties(element: Element | None) -> Properties:
+    return {
+        local_name(each): _attribute(each, "ascii" if local_name(each) == "rFonts" else "val", "1")
+        for each in (() if element is None else element)
+    }
+
+
+def _is_on(properties: Properties, *names: str) -> bool:
+    return any(properties.get(name, "0") not in ("0", "false", "off") for name in names)
+
+
+class _Reader:
+    def __init__(self, style_sheets: list[Element]) -> None:
+        self.title: str | None = None
+        own = {
+            _attribute(style, "styleId"): _properties(style)
+            | _properties(style.find("{*}pPr"))
+            | _properties(style.find("{*}rPr"))
+            for sheet in style_sheets
+            for style in sheet.iterfind("{*}style")
+        }
+        self.styles = {key: _inherited(style, own) for key, style in own.items()}
+
+    def blocks(self, parent: Element) -> Iterator[Block]:
+        for element in parent:
+            name = local_name(element)
+            if name == "p":
+                yield from self._paragraph(element)
+            elif name == "tr" and len(cells := _outermost(element, "tc")) > 1:
+                yield from self._row([list(self.blocks(cell)) for cell in cells])
+            elif name not in _UNSEEN:  # content controls, and tables that only frame their text
+                yield from self.blocks(element)
+
+    def _row(self, cells: list[list[Block]]) -> Iterator[Block]:
+        blocks = [block for cell in cells for block in cell if block.text]
+        if not any(is_prose(block.text) for block in blocks):
+            yield from table_row([" ".join(block.text for block in cell) for cell in cells])
+            return
+        for block in blocks:
+            is_heading = block.kind == "heading" and block.level < 9
+            if block.kind == "aside" or is_heading:
+                yield block
+            else:
+                yield replace(block, kind="item" if is_prose(block.text) else "aside")
+
+    def _paragraph(self, element: Element) -> Iterator[Block]:
+        own = _properties(element.find("{*}pPr"))
+        style = self.styles.get(own.get("pStyle", ""), {})
+        name, properties = style.get("name", "").lower(), style | own
+        runs = list(self._runs(element, style))
+        kept = [run for run in runs if not run.struck]
+        text = _text(kept).strip()
+        line, outline = " ".join(text.split()), properties.get("outlineLvl", "9")
+        if name == "title":
+            self.title = self.title or line
+        if _ASIDE_STYLE.search(name):
+            yield Block(text, "aside")
+        elif outline in tuple("012345678") and not (len(line) > 100 and is_prose(line)):
+            yield Block(line, "heading", int(outline) + 1)
+        elif "list" in name or "numPr" in properties:
+            yield from text_blocks(text, "item")
+        elif (
+            may_be_heading(line)
+            and "\n" not in text
+            and all(r.bold for r in kept if r.text.strip())
+        ):
+            yield Block(line, "heading", 9)
+        else:
+            yield from text_blocks(text, "paragraph")
+        for struck, group in groupby(runs, key=lambda run: run.struck):
+            if struck:
+                yield Block(_text(list(group)).strip(), "aside")
+        for box in _outermost(element, "txbxContent"):
+            yield from self._row([list(self.blocks(box))])
+
+    def _runs(self, parent: Element, inherited: Properties) -> Iterator[_Run]:
+        if local_name(parent) == "r":
+            own = _properties(parent.find("{*}rPr"))
+            inherited = inherited | self.styles.get(own.get("rStyle", ""), {}) | own
+        for element in parent:
+            name = local_name(element)
+            if text := _characters(element, name, inherited.get("rFonts", "")):
+                struck = _is_on(inherited, "strike", "dstrike", "vanish")
+                yield _Run(text, struck, inherited.get("vertAlign", ""), _is_on(inherited, "b"))
+            elif name not in _UNSEEN and not name.endswith("Pr"):
+                yield from self._runs(element, inherited)
+
+
+def _inherited(style: Properties, styles: dict[str, Properties]) -> Properties:
+    """With the properties of the styles it is based on, which templates rename freely."""
+    merged: Properties = {}
+    for _ in range(_LONGEST_LINEAGE):
+        heading = _HEADING_STYLE.fullmatch(style.get("name", "").lower())
+        merged = style | ({"outlineLvl": str(int(heading[1]) - 1)} if heading else {}) | merged
+        style = styles.get(style.get("basedOn", ""), {})
+    return merged
+
+
+def _outermost(parent: Element, name: str) -> list[Element]:
+    found = []
     for element in parent:
-        if element.tag == qn("w:p"):
-            yield from _paragraph(element, styles.get(element.style, [""]))
-        elif element.tag == qn("w:tbl") and any(len(row.tc_lst) > 1 for row in element.tr_lst):
-            for row in element.tr_lst:
-                cells = (" ".join(map(_text, cell.iter(qn("w:p")))) for cell in row.tc_lst)
-                yield Block(" | ".join(cells), "aside")
-        else:  # content controls, and one-column tables that only frame their text
-            yield from _blocks(element, styles)
+        if local_name(element) == name:
+            found.append(element)
+        elif local_name(element) not in _UNSEEN:
+            found += _outermost(element, name)
+    return found
 
 
-def _paragraph(element: Any, style_names: list[str]) -> Iterator[Block]:
-    text = _text(element).strip()
-    heading = next(filter(None, map(_HEADING_STYLE.fullmatch, style_names)), None)
-    if _ASIDE_STYLE.search(style_names[0]):
-        yield Block(text, "aside")
-    elif heading:
-        yield Block(" ".join(text.split()), "heading", int(heading[1]))
-    elif "list" in style_names[0] or element.find(f"{qn('w:pPr')}/{qn('w:numPr')}") is not None:
-        yield from text_blocks(text, "item")
-    elif len(text) < 80 and not ENDS_SENTENCE.search(text) and _is_bold(element):
-        yield Block(" ".join(text.split()), "heading", 9)
-    else:
-        yield from text_blocks(text, "paragraph")
+def _characters(element: Element, name: str, font: str) -> str:
+    if name == "t":
+        return from_symbol_font(element.text or "") if font == "Symbol" else element.text or ""
+    if name == "sym":
+        code = chr(int(_attribute(element, "char", "FFFD")[-4:], 16))
+        is_symbol = _attribute(element, "font") == "Symbol"
+        return from_symbol_font(code) if is_symbol else code if code.isprintable() else "\ufffd"
+    return _equation(element) if name == "oMath" else _CHARACTERS.get(name, "")
 
 
-def _runs(paragraph: Any) -> list[Any]:
-    return [
-        run for run in paragraph.iter(qn("w:r")) if next(run.iterancestors(*_UNSEEN), None) is None
-    ]
-
-
-def _text(paragraph: Any) -> str:
-    return "".join(run.text for run in _runs(paragraph))
-
-
-def _is_bold(paragraph: Any) -> bool:
-    """Many writers make headings with the bold button rather than with a style."""
-    return all(
-        run.rPr is not None and run.rPr.b is not None and run.rPr.b.val
-        for run in _runs(paragraph)
-        if run.text.strip()
+def _text(runs: list[_Run]) -> str:
+    return "".join(
+        _SHIFTS.get(shift, str)("".join(run.text for run in group))
+        for shift, group in groupby(runs, key=lambda run: run.shift)
     )
+
+
+def _equation(element: Element) -> str:
+    name = local_name(element)
+    if name == "t":
+        return element.text or ""
+    settings = _properties(element.find(f"{{*}}{name}Pr"))
+    inner = [each for each in element if not local_name(each).endswith(("Pr", *_UNSEEN))]
+    parts = list(map(_equation, inner))
+    if name == "d":
+        between = settings.get("sepChr", "|").join(parts)
+        return settings.get("begChr", "(") + between + settings.get("endChr", ")")
+    if name == "nary":
+        return (
+            f"{formula('sSubSup', [settings.get('chr', '∫'), *parts[:-1]])} {''.join(parts[-1:])}"
+        )
+    if name in ("acc", "bar"):
+        return "".join(parts) + settings.get("chr", "\u0302" if name == "acc" else "\u0305")
+    return " ".join(parts) if name == "func" else formula(name, parts)

@@ -1,157 +1,206 @@
-"""Web pages, parsed by Beautiful Soup, without their navigation and other clutter."""
+"""HTML, parsed by Beautiful Soup."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from itertools import groupby
+from typing import NamedTuple
 
 import regex
-from bs4 import BeautifulSoup, NavigableString, Tag, UnicodeDammit
+from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4.dammit import EncodingDetector
 
 from extsum_jax.document import Document
 from extsum_jax.readers.blocks import Block, Kind, text_blocks
 from extsum_jax.readers.body import body_document
+from extsum_jax.readers.decoding import decode
+from extsum_jax.readers.furniture import UNSEEN, furniture, is_hidden, is_link
 from extsum_jax.readers.limits import MAX_HTML_TAGS, check_size
 from extsum_jax.readers.lines import ENDS_SENTENCE
+from extsum_jax.readers.notation import formula, subscript, superscript
+from extsum_jax.readers.prose import is_prose, may_be_heading
 
-_UNSEEN = regex.compile(
-    r"title|script|style|template|noscript|svg|canvas|iframe|object|video|audio|button|select"
-    r"|textarea|dialog|annotation|rt|rp|del"
-)
 _BLOCK = regex.compile(
     r"p|div|h[1-6]|li|[uod]l|d[dt]|pre|blockquote|section|article|main|body|header|footer|aside|nav"
-    r"|table|t[rdh]|caption|figure|figcaption|address|details|summary|form|center|hr"
+    r"|table|t[rdh]|caption|figure|figcaption|address|details|summary|form|center|hr|dialog|html"
 )
-_CLUTTER_TAGS = ("nav", "aside", "footer", "form", "menu")
-_CLUTTER_NAME = regex.compile(
-    r"(?i)(?<![a-z])(?:nav(?:bar|box|igation|header|footer)?|menu|sidebar|footer|contentinfo|banner"
-    r"|masthead|complementary|breadcrumbs?|cookies?|consent|comments?|share|sharing|social|related"
-    r"|promo|ads?|advert\w*|sponsored|newsletter|subscribe|popup|modal|dialog|toc|pagination"
-    r"|editsection|headerlink|sr-only|visually-hidden|skip-link|noprint|hatnote)(?![a-z])"
-)
-_ASIDE_TAGS = ("pre", "figure", "figcaption", "caption", "address", "header")
-_ASIDE_NAME = regex.compile(
-    r"(?i)caption|byline|dateline|author-?(?:s|bio|info)|footnote|reflist|bibliograph|infobox"
-    r"|copyright|^(?:author|references)$"
-)
-_HIDING_STYLE = regex.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
-_NOTE_MARK = regex.compile(r"\[\w[\w ]{0,20}\]|[¶#§]")
+_ASIDE_TAGS = ("pre", "figcaption", "caption", "nav", "aside")
+_STRUCK_TAGS = ("s", "del", "strike")
+_SHIFTS = {"sup": superscript, "super": superscript, "sub": subscript}
+_SHIFTING_STYLE = regex.compile(r"vertical-align\s*:\s*(super|sub)")
+_BOLD_STYLE = regex.compile(r"(?i)font-weight\s*:\s*(?:bold|[6-9]00)|font\s*:[^;]*bold")
+_SPACES = regex.compile(r"\s+")
+_LARGEST_FORMULA = 300  # elements; an unclosed <sup> holds the rest of the page
+
+
+class _Place(NamedTuple):
+    """What the elements around a piece of text make of it."""
+
+    block: str = "body"  # the name of the nearest block element
+    aside: bool = False
+    struck: bool = False  # or otherwise left out, in the middle of a block
+    linked: bool = False
+    bold: bool = False
+    in_cell: bool = False  # of a table of data
+    verbatim: bool = False
 
 
 def html_document(id: str, data: bytes) -> Document:
-    """The source is the text of the page's main content."""
+    """The source is all the page's text, and the site's furniture in it is set aside."""
     check_size(id, data.count(b"<"), MAX_HTML_TAGS, "tags")
-    markup = UnicodeDammit(data, user_encodings=["utf-8"], is_html=True).unicode_markup or ""
-    return body_document(id, html_blocks(markup))
+    root = _parsed(decode(id, data, EncodingDetector.find_declared_encoding(data, is_html=True)))
+    return body_document(id, _Page(root, *furniture(root)).blocks(), title=_title(root))
 
 
 def html_blocks(markup: str) -> Iterator[Block]:
+    """The blocks of markup that has no web site around it."""
+    return _Page(_parsed(markup), set(), set()).blocks()
+
+
+def _parsed(markup: str) -> Tag:
     # The prefix stops Beautiful Soup from warning that short input looks like a URL or XML.
-    return _Page(BeautifulSoup("<html>" + markup, "lxml")).blocks()
+    return BeautifulSoup("<html>" + markup, "lxml")
+
+
+def _title(root: Tag) -> str | None:
+    """The headline, without the site's name that <title> adds to it."""
+    named = root.find("title")
+    title = " ".join(named.get_text().split()) if named and named.parent.name != "svg" else ""
+    headlines = [" ".join(h1.get_text().split()) for h1 in root.find_all("h1", limit=5)]
+    shared = [line for line in headlines if line in title and 2 * len(line) > len(title)]
+    return max(shared, key=len, default=title or next(iter(headlines), ""))[:500] or None
 
 
 class _Page:
     """Walks the tree without recursion, since unclosed tags nest thousands deep."""
 
-    def __init__(self, root: Tag) -> None:
-        self.root = root
-        self.prose: Counter[int] = Counter()  # by id(tag): characters of text outside links
-        for node in reversed(list(root.descendants)):
-            if type(node) is NavigableString:
-                self.prose[id(node.parent)] += len(node.strip())
-            elif isinstance(node, Tag) and not _is_link(node) and not _UNSEEN.fullmatch(node.name):
-                self.prose[id(node.parent)] += self.prose[id(node)]
-        for selector in ("main, [role=main]", "article"):
-            best = max(self.root.select(selector), key=lambda t: self.prose[id(t)], default=None)
-            if best is not None and self._share(best) > (0.7 if selector == "article" else 0.2):
-                self.root = best
+    def __init__(self, root: Tag, furniture: Set[int], wrappers: Set[int]) -> None:
+        self.root, self.furniture, self.wrappers = root, furniture, wrappers
+        self.elements: Counter[int] = Counter()  # by id(tag): how many it holds
+        self.holds_blocks: set[int] = set()
+        for tag in reversed([node for node in root.descendants if isinstance(node, Tag)]):
+            self.elements[id(tag.parent)] += 1 + self.elements[id(tag)]
+            if id(tag) in self.holds_blocks or _BLOCK.fullmatch(tag.name):
+                self.holds_blocks.add(id(tag.parent))
 
     def blocks(self) -> Iterator[Block]:
-        pieces: list[tuple[str, bool]] = []  # text, and whether it is in a link
-        # None closes a block. Each entry carries the block it is in and whether that is an aside.
-        stack: list[tuple[object, Tag, bool, bool]] = [(self.root, self.root, False, False)]
+        row: list[str] = []  # cells of data, which are shown side by side
+        for pieces in self._runs():
+            for block in _blocks_of(pieces):
+                if block.kind == "aside" and pieces[0][1].in_cell:
+                    row.append(block.text)
+                else:
+                    yield from [Block(" | ".join(row), "aside"), block] if row else [block]
+                    row = []
+            if row and not pieces:
+                yield Block(" | ".join(row), "aside")
+                row = []
+
+    def _runs(self) -> Iterator[list[tuple[str, _Place]]]:
+        """The pieces of text of each block in turn, and an empty list at the end of a table row."""
+        pieces: list[tuple[str, _Place]] = []
+        stack: list[tuple[object, _Place]] = [(self.root, _Place())]
         while stack:
-            node, block, aside, linked = stack.pop()
+            node, place = stack.pop()
             if type(node) is NavigableString:
-                pieces.append((regex.sub(r"\s+", " ", node), linked))
-            elif node is None:
-                yield from _blocks_of(pieces, block, aside)
+                pieces.append((node if place.verbatim else _SPACES.sub(" ", node), place))
+            elif node is None:  # the end of a block
+                yield from [pieces] if pieces else []
+                yield from [[]] if place.block in ("tr", "table") else []
                 pieces = []
-            elif not isinstance(node, Tag) or self._is_clutter(node):
+            elif not isinstance(node, Tag) or UNSEEN.fullmatch(node.name):
                 continue
             elif node.name == "br":
-                pieces.append(("\n", linked))
-            elif node.name == "pre" and self._share(node) > 0.9:  # a text file in a wrapper
-                yield from text_blocks(node.get_text(), "paragraph")
-            elif node.name == "pre" or self._is_table_row(node):
-                yield from _blocks_of(pieces, block, aside)
-                pieces = []
-                yield Block(_verbatim(node), "aside")
+                pieces.append(("\n", place))
+            elif _is_notation(node) and self._is_phrase(node):
+                pieces.append((_spelled(node), self._inside(node, place)))
             else:
-                inner, inner_aside = block, aside
-                if _BLOCK.fullmatch(node.name) or node is self.root:
-                    yield from _blocks_of(pieces, block, aside)
+                inner = self._inside(node, place)
+                if _BLOCK.fullmatch(node.name):
+                    yield from [pieces] if pieces else []
                     pieces = []
-                    inner, inner_aside = node, aside or self._is_aside(node)
-                    stack.append((None, inner, inner_aside, linked))
-                linked = linked or _is_link(node)
-                stack += [(child, inner, inner_aside, linked) for child in reversed(node.contents)]
+                    stack.append((None, inner))
+                stack += [(child, inner) for child in reversed(node.contents)]
+        yield from (pieces, [])
 
-    def _share(self, tag: Tag) -> float:
-        return self.prose[id(tag)] / max(self.prose[id(self.root)], 1)
+    def _is_phrase(self, tag: Tag) -> bool:
+        return id(tag) not in self.holds_blocks and self.elements[id(tag)] <= _LARGEST_FORMULA
 
-    def _is_clutter(self, tag: Tag) -> bool:
-        if _UNSEEN.fullmatch(tag.name):
-            return True
-        if tag.name in ("sup", "a") and _NOTE_MARK.fullmatch(tag.get_text()):
-            return tag.name == "sup" or len(tag.get_text()) == 1
-        # A wrapper of most of the page is content, whatever it is called ("has-sidebar").
-        share = self._share(tag)
-        if tag.name in _CLUTTER_TAGS or tag.has_attr("hidden") or tag.get("aria-hidden") == "true":
-            return share < 0.9
-        return share < 0.6 and bool(
-            _HIDING_STYLE.search(str(tag.get("style", "")))
-            or any(map(_CLUTTER_NAME.search, _names(tag)))
+    def _inside(self, tag: Tag, place: _Place) -> _Place:
+        name, style = tag.name, str(tag.get("style", ""))
+        is_block, is_wrapper = bool(_BLOCK.fullmatch(name)), id(tag) in self.wrappers
+        is_out = id(tag) in self.furniture or (
+            not is_wrapper and (name in _ASIDE_TAGS or is_hidden(tag))
+        )
+        is_out = is_out or name in _STRUCK_TAGS or "line-through" in style
+        # Formulas are drawn for the eye and given again, hidden, for screen readers.
+        if not is_block and tag.get("aria-hidden") == "true" and self._is_phrase(tag):
+            is_out = True
+        elif is_out and not is_block and any(child.name == "math" for child in tag.contents[:3]):
+            is_out = False
+        if name in ("tr", "table") and sum(child.name in ("td", "th") for child in tag) > 1:
+            place = place._replace(in_cell=not is_wrapper or self.elements[id(tag)] < 10)
+        return _Place(
+            name if is_block and not (name == "p" and place.block == "li") else place.block,
+            place.aside or (is_out and is_block),
+            place.struck or (is_out and not is_block),
+            place.linked or is_link(tag),
+            place.bold or name in ("b", "strong") or bool(_BOLD_STYLE.search(style)),
+            place.in_cell,
+            place.verbatim or name == "pre",
         )
 
-    def _is_aside(self, tag: Tag) -> bool:
-        named = tag.name in _ASIDE_TAGS or any(map(_ASIDE_NAME.search, _names(tag)))
-        return named and self._share(tag) < 0.6
 
-    def _is_table_row(self, tag: Tag) -> bool:
-        """A row of data, rather than of a table that lays out the page."""
-        cells = tag.find_all(["td", "th"], recursive=False) if tag.name == "tr" else []
-        return len(cells) > 1 and not any(
-            self._share(cell) > 0.5 or cell.find(["h1", "h2", "h3"]) for cell in cells
-        )
+def _shift(tag: Tag) -> str:
+    styled = _SHIFTING_STYLE.search(str(tag.get("style", "")))
+    return styled[1] if styled else tag.name
 
 
-def _is_link(tag: Tag) -> bool:
-    return tag.name == "a" and tag.has_attr("href")
+def _is_notation(tag: Tag) -> bool:
+    return tag.name in ("math", "mml:math") or _shift(tag) in _SHIFTS
 
 
-def _names(tag: Tag) -> list[str]:
-    """Classes, role and id. Generators make the id of a section from its title, so not those."""
-    names = [*tag.get_attribute_list("class"), tag.get("role")]
-    if tag.name in ("div", "ul", "table") and not any("sect" in str(name) for name in names):
-        names.append(tag.get("id"))
-    return [str(name) for name in names if name]
+def _spelled(tag: Tag, in_math: bool = False) -> str:
+    """A superscript, subscript or formula as one line of text."""
+    name = tag.name.removeprefix("mml:")
+    in_math = in_math or name == "math"
+    parts = [
+        _spelled(child, in_math) if isinstance(child, Tag) else _SPACES.sub(" ", str(child))
+        for child in tag.contents
+        if (isinstance(child, Tag) and not UNSEEN.fullmatch(child.name))
+        or (type(child) is NavigableString and (child.strip() or not in_math))
+    ]
+    text = formula(name, parts) if in_math else "".join(parts)
+    return _SHIFTS[_shift(tag)](text) if _shift(tag) in _SHIFTS else text
 
 
-def _verbatim(tag: Tag) -> str:
-    if tag.name == "pre":
-        return "\n".join(tag.get_text().splitlines()).strip("\n")
-    cells = tag.find_all(["td", "th"], recursive=False)
-    return " | ".join(" ".join(cell.get_text(" ").split()) for cell in cells)
+def _blocks_of(pieces: list[tuple[str, _Place]]) -> Iterator[Block]:
+    """A block, and after it what was struck from it."""
+    kept = [(text, place) for text, place in pieces if not place.struck]
+    if text := "".join(text for text, _ in kept).strip(
+        "\n" if kept and kept[0][1].verbatim else None
+    ):
+        yield from _block(text, kept)
+    for is_struck, group in groupby(pieces, key=lambda piece: piece[1].struck):
+        words = "".join(text for text, _ in group).split()
+        if is_struck and any(map(str.isalnum, "".join(words))):
+            yield Block(" ".join(words), "aside")
 
 
-def _blocks_of(pieces: list[tuple[str, bool]], tag: Tag, aside: bool) -> Iterator[Block]:
-    text = "".join(piece for piece, _ in pieces).strip()
-    if not text:
-        return
-    if regex.fullmatch(r"h[1-6]", tag.name):
-        yield Block(" ".join(text.split()), "heading", int(tag.name[1]))
-        return
-    linked = sum(len(piece.strip()) for piece, in_link in pieces if in_link) / len(text)
-    kind: Kind = "item" if tag.name == "li" else "paragraph"
-    if aside or tag.name == "dt" or linked > (0.9 if ENDS_SENTENCE.search(text) else 0.5):
-        kind = "aside"
-    yield from text_blocks(text, kind)
+def _block(text: str, pieces: list[tuple[str, _Place]]) -> Iterator[Block]:
+    place, line = pieces[0][1], " ".join(text.split())
+    if place.aside:
+        yield Block("\n".join(text.splitlines()) if place.verbatim else line, "aside")
+    elif regex.fullmatch(r"h[1-6]", place.block):
+        yield Block(line.rstrip("¶#§ "), "heading", int(place.block[1]))
+    elif (place.in_cell or place.block == "dt") and not is_prose(line):
+        yield Block(line, "aside")
+    else:
+        linked = sum(len(piece.strip()) for piece, at in pieces if at.linked) / len(text)
+        kind: Kind = "item" if place.block in ("li", "td") else "paragraph"
+        is_bold = all(at.bold or not piece.strip() for piece, at in pieces)
+        if linked > (0.9 if ENDS_SENTENCE.search(line) else 0.5):
+            kind = "aside"
+        elif is_bold and kind == "paragraph" and "\n" not in text and may_be_heading(line):
+            yield Block(line, "heading", 9)
+            return
+        yield from text_blocks(text, kind)

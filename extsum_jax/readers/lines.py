@@ -9,14 +9,20 @@ Span = tuple[int, int]
 BULLET = regex.compile(r"(?:[-*+–—·>]\s+|[•◦▪▫■□●○‣⁃►➢✓\uf0b7\uf0a7]\s*)+")
 ITEM_NUMBER = regex.compile(
     r"[`\"“]*(?:\(?(?:\d{1,3}|\p{L}|[ivx]{2,4})\)|\d{1,3}(?:\.\d+)*\.)(?:\s+|(?=\())|\d{1,3}、"
+    r"|(?:[a-oq-u]|[ivx]{2,4})\.\s+(?![a-z]\.)"  # not "p. 4", "v. Smith" or "e. g."
 )
-_NAME = r"[\p{Lu}\p{Lo}][\w.'’-]{0,24}"
+# A stop in a name follows an initial or a title; "Look. Reason:" is no name.
+_NAME = r"[\p{Lu}\p{Lo}][\w.'’-]{0,24}(?<!\p{Ll}{3}\.(?<!Prof\.|Capt\.))"
 SPEAKER = regex.compile(
     r"(?:\[?\d\d?:\d\d(?::\d\d)?\]? )?"
     rf"(?:#\w+#|{_NAME}(?: (?:{_NAME}|\d+)){{0,3}}|[a-z]\w{{0,24}})"
     r"(?: \([^()\n]{1,30}\))?(?: ?:(?:\s+|$)|：|(?<=#):)"
 )
-ENDS_SENTENCE = regex.compile(r"(?r)[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"' ]{0,4}\Z")
+RAISED_MARK = r"[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻,]{0,30}(?<!,)"
+ENDS_SENTENCE = regex.compile(
+    r"(?r)[\p{Sentence_Terminal}…។།][\p{Pe}\p{Pf}\"' ]{0,4}"
+    rf"(?:{RAISED_MARK}|(?: ?\[[\w ,–-]{{1,20}}\]){{1,9}})?\Z"
+)
 
 # A DialogSum tag starts a line of its own wherever it stands.
 _LINES = regex.compile(r"[^\s\x1c-\x1f](?:[^\n-\r\x1c-\x1f\x85\u2028\u2029#]++|#(?!Person\d+#:))*")
@@ -24,7 +30,7 @@ _PARAGRAPH_BREAK = regex.compile(r"(?:\r\n?+|\n)[^\S\r\n]*+[\r\n]|\u2029")
 _PUNCTUATED = regex.compile(r"\p{Sentence_Terminal}(?!\d)")
 _WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _DANGLING = regex.compile(r"(?r)(?:,|\w-|\b(?:the|an?|of|and|or|by|with|et al\.|Dr\.|Fig\.))\Z")
-_WRAP_WIDTHS = range(36, 133)
+_WRAP_WIDTHS, _NARROW_WIDTHS = range(36, 133), range(16, 36)
 
 
 def paragraphs(text: str) -> Iterator[list[Span]]:
@@ -52,6 +58,13 @@ def unwrap(text: str, lines: list[Span]) -> list[Span]:
     is_punctuated = bool(_PUNCTUATED.search(text, lines[0][0], lines[-1][1]))
     widths = [len(line) + len(_WIDE.findall(line)) for line in texts]
     margin = max(widths)
+    # Narrow lines may be a list or a sign, unless one of them plainly goes on from the last.
+    is_wrapped = margin in _WRAP_WIDTHS or (
+        margin in _NARROW_WIDTHS
+        and bool(ENDS_SENTENCE.search(texts[-1]))
+        and not texts[0][0].islower()
+        and any(line[0].islower() for line in texts)
+    )
 
     def continues(i: int) -> bool:
         above, line, tag_above = texts[i - 1], texts[i], tags[i - 1]
@@ -76,7 +89,7 @@ def unwrap(text: str, lines: list[Span]) -> list[Span]:
     def is_full(i: int) -> bool:
         """Whether line i's first word would hardly have fitted on the line above."""
         first_word = min(len(texts[i].split(maxsplit=1)[0]), 20)
-        return margin in _WRAP_WIDTHS and widths[i - 1] + first_word >= 0.75 * margin
+        return is_wrapped and widths[i - 1] + first_word >= 0.75 * margin
 
     runs = [lines[0]]
     for i in range(1, len(lines)):

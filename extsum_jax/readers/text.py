@@ -3,17 +3,15 @@
 import regex
 
 from extsum_jax.document import Document, Heading, Sentence
-from extsum_jax.readers.body import REFERENCES, is_citation
+from extsum_jax.readers.apparatus import apparatus, is_citation, is_usual_title
+from extsum_jax.readers.blocks import Block
+from extsum_jax.readers.language import language_of
 from extsum_jax.readers.limits import check_size
 from extsum_jax.readers.lines import ENDS_SENTENCE, Span, paragraphs, unwrap
-from extsum_jax.readers.sections import SECTION_NUMBER, numbering_depth, section_name
+from extsum_jax.readers.prose import warn_of_prose_set_aside
+from extsum_jax.readers.sections import SECTION_NUMBER, numbering_depth
 from extsum_jax.readers.sentences import split_run
 
-_USUAL_SECTION = regex.compile(
-    r"abstract|(executive )?summary|introduction|background|related work|(materials and )?methods"
-    r"|results( and discussion)?|experiments|discussion|conclusions?|acknowledge?ments?|appendix"
-    r"|preface|prologue|epilogue|(chapter|part|book) (\d+|[ivxlc]+)|摘要|引言|结论"
-)
 _UNDERLINE = regex.compile(r"([=~*^-])\1{2,}")
 _HASHES = regex.compile(r"(#{1,6}) +")
 _PROSE = regex.compile(r"[\p{Sentence_Terminal}:—]|--")
@@ -23,21 +21,33 @@ _LONGEST_HEADING = 12  # words
 def text_document(id: str, text: str) -> Document:
     """The source is `text` itself, so offsets point into the caller's string."""
     check_size(id, len(text))
-    parts = _parts(text)
+    parts, language = _parts(text), language_of(text)
+    outside = _apparatus(text, parts)
     headings: list[Heading] = []
     sentences: list[Sentence] = []
-    in_references = False
-    for part, following in zip(parts, [*parts[1:], None], strict=False):
+    for index, part in enumerate(parts):
         if isinstance(part, Heading):
             headings.append(part)
-            name = section_name(part.title)
-            in_references = bool(REFERENCES.fullmatch(name)) and _cites(text, following)
-            if name == "abstract" and len(headings) <= 2 and _is_title_block(sentences):
-                sentences.clear()
-        elif not in_references:
+        elif index not in outside:
             section = headings[-1].title if headings else None
-            sentences += [Sentence(text[a:b], a, b, section) for a, b in split_run(text, *part)]
+            spans = split_run(text, *part, language)
+            sentences += [Sentence(text[a:b], a, b, section) for a, b in spans]
+    asides = (aside for aside in outside.values() if not is_citation(aside))
+    warn_of_prose_set_aside(id, (sentence.text for sentence in sentences), asides)
     return Document(id, text, tuple(sentences), headings=tuple(headings))
+
+
+def _apparatus(text: str, parts: list[Heading | Span]) -> dict[int, str]:
+    """The text of each part that is front or back matter, by its index."""
+    if not any(isinstance(part, Heading) for part in parts):
+        return {}
+    blocks = [
+        Block(part.title, "heading")
+        if isinstance(part, Heading)
+        else Block(" ".join(text[slice(*part)].split()))
+        for part in parts
+    ]
+    return {index: blocks[index].text for index in apparatus(blocks)}
 
 
 def _parts(text: str) -> list[Heading | Span]:
@@ -66,7 +76,7 @@ def _without_lone_number(text: str, parts: list[Heading | Span]) -> list[Heading
     headings = [part for part in parts if isinstance(part, Heading)]
     if len(headings) == 1 and text[headings[0].start].isdigit():
         lone = headings[0]
-        if not _USUAL_SECTION.fullmatch(section_name(lone.title)):
+        if not is_usual_title(lone.title):
             parts[parts.index(lone)] = (lone.start, lone.end)
     return parts
 
@@ -82,8 +92,8 @@ def _heading(
         return None if line[-1] == "." else Heading(line[hashes.end() :], len(hashes[1]), *run)
     if not (above_heading or _PROSE.search(text, *below)):
         return None
-    name, number = section_name(line), SECTION_NUMBER.match(line)
-    if _USUAL_SECTION.fullmatch(name) or REFERENCES.fullmatch(name):
+    number = SECTION_NUMBER.match(line)
+    if is_usual_title(line):
         is_title = line.isupper() or not ENDS_SENTENCE.search(line)
     elif number and stands_alone:
         is_item = line[0].isdigit() and number[0].rstrip()[-1] in ".)" and not numbering_depth(line)
@@ -103,15 +113,4 @@ def _is_short(text: str, span: Span) -> bool:
         end - start <= 130
         and len(text[start:end].split()) <= _LONGEST_HEADING + 4 * text[start:end].isupper()
         and any(map(str.isalpha, text[start:end]))
-    )
-
-
-def _cites(text: str, part: Heading | Span | None) -> bool:
-    return part is not None and not isinstance(part, Heading) and is_citation(text[slice(*part)])
-
-
-def _is_title_block(sentences: list[Sentence]) -> bool:
-    return len(sentences) <= 20 and not any(
-        ENDS_SENTENCE.search(sentence.text) and len(sentence.text.split()) > _LONGEST_HEADING
-        for sentence in sentences
     )

@@ -4,6 +4,7 @@ import numpy as np
 import regex
 
 from extsum_jax.document import Document
+from extsum_jax.readers.apparatus import statement_titles
 
 # A short line is a heading or a label among long sentences, but ordinary in a conversation.
 _FEWEST_WORDS, _ENOUGH_WORDS, _SHARE_OF_MEDIAN = 4, 9, 0.45
@@ -14,7 +15,7 @@ _PIECE = regex.compile(
     r"@x\w+|\\\p{L}+|\p{N}[\p{N}.,]*|[\^_{}|]"
     r"|([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]|\p{L}[\p{L}\p{M}'’]+\d*|[aAiI])|\p{L}"
 )
-_STOP = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\"'\d,\[\-–]{0,20}$")
+_STOP = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\"'\p{N}⁻,\[\-–]{0,20}$")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}\s")
 # The tail of a sentence, an aside in brackets, a later item of a list, or a caption.
 _BAD_START = regex.compile(
@@ -23,9 +24,6 @@ _BAD_START = regex.compile(
 )
 # It sends the reader to something that the summary does not hold.
 _POINTER = regex.compile(r"(?i)https?://|(ed in|\bsee) (section|appendix) \d")
-_BACK_MATTER = regex.compile(
-    r"(?i)(broader|societal) impact|(impact|ethics|reproducibility) statement|acknowledg|checklist"
-)
 _LOWER_CASE_WORD = regex.compile(r"\b(?!(?:an?|and|for|in|of|on|the|to|with)\b)\p{Ll}|\p{Lo}")
 _CAPITALIZED_WORD = regex.compile(r"\p{Lu}\p{Ll}")
 _LOWER_CASE_START = regex.compile(r"\p{Ll}+\b")
@@ -46,7 +44,7 @@ def readable_sentences(document: Document) -> np.ndarray:
     readable &= ~having(_BAD_START, at_start=True) & ~having(_POINTER)
     readable &= [not _is_title(text) for text in texts]
     sections = [sentence.section or "" for sentence in document.sentences]
-    back_matter = set(filter(_BACK_MATTER.search, set(sections)))
+    back_matter = statement_titles(list(dict.fromkeys(sections)))
     readable &= [section not in back_matter for section in sections]
 
     # Chats, slides and some scripts do without full stops or capitals; there they mean nothing.

@@ -54,6 +54,7 @@ print("Not a sentence.")
 | Bay | Note |
 |---|---|
 | North | It is the deepest. |
+| South | 12 m |
 
 ## References
 
@@ -75,7 +76,7 @@ winter.<sup>[1]</sup> Fares stay at &pound;4.<script>alert("No.")</script>
 <figure><img src="a.png"><figcaption>The ferry at dawn.</figcaption></figure>
 <h2 id="related-changes">Timetable<a href="#t">¶</a></h2>
 <ul><li>Boats leave hourly from the <a href="/pier">north pier</a><li>Bicycles go free</ul>
-<table><tr><th>Day<th>Note<tr><td>Sunday<td>No boats run.</table>
+<table><tr><th>Day<th>Note<tr><td>Sunday<td>Closed</table>
 <pre>Monday is closed.</pre><p hidden>Unseen.</p><!-- A comment. -->
 <p>The operator expects twice as many passengers as it carried in the last full year.</p>
 <p><a href="/more">Read why the bridge was never built.</a></p></div>
@@ -103,9 +104,10 @@ def test_markdown_body():
         ),
         ("Methods", "It ran log --all."),
         ("Sites", "The northern bays froze."),
+        ("Sites", "It is the deepest."),
         ("A Calibration", "Gauges drifted by $a_1 * b_1$ a year."),
     ]
-    assert "North | It is the deepest." in document.source
+    assert "South | 12 m" in document.source
     assert {s.section for s in skip_sections(document, ["methods"]).sentences} == {
         "Abstract",
         "A Calibration",
@@ -130,10 +132,10 @@ def test_body_text_that_resembles_apparatus_stays(text, expected):
 
 
 def test_markdown_with_html_and_footnotes():
-    text = "<p>It rained.</p>\n\n<table><td>A cell.</table>\n\nWe left.[^1]\n\n[^1]: By boat."
+    text = "<p>It rained.</p>\n\n<table><td>A<td>1</table>\n\nWe left.[^1]\n\n[^1]: By boat."
     document = markdown_document("d", text)
-    assert document.texts == ["It rained.", "We left."]
-    assert document.source == "It rained.\n\nA cell.\n\nWe left.\n\nBy boat."
+    assert document.texts == ["It rained.", "We left.[1]"]
+    assert document.source == "It rained.\n\nA | 1\n\nWe left.[1]\n\n[1]: By boat."
 
 
 def test_a_byline_is_left_out_where_there_is_no_abstract():
@@ -156,7 +158,10 @@ def test_real_papers_start_at_the_abstract_and_lose_references_and_checklist():
 
 def test_web_page_body():
     assert picks(html(WEB_PAGE)) == [
-        ("Ferry returns", "The ferry returned on Monday after a refit that took the whole winter."),
+        (
+            "Ferry returns",
+            "The ferry returned on Monday after a refit that took the whole winter.[1]",
+        ),
         ("Ferry returns", "Fares stay at £4."),
         ("Timetable", "Boats leave hourly from the north pier"),
         ("Timetable", "Bicycles go free"),
@@ -215,7 +220,7 @@ def test_word_document_body():
         paragraph._p.append(parse_xml(change.format(nsdecls("w"))))
     paragraph.add_run(" in May. Costs held.")
     file.add_paragraph("Sales by month.", "Caption")
-    file.add_table(1, 2).cell(0, 0).text = "May was best."
+    file.add_table(1, 2).cell(0, 0).text = "May"
     file.add_paragraph().add_run("Plans").bold = True
     file.add_paragraph("Open a shop", "List Bullet")
     file.add_table(1, 1).cell(0, 0).text = "A framed note counts."
@@ -234,53 +239,6 @@ def test_a_word_file_that_unzips_too_large_is_refused():
         file.writestr("word/document.xml", b" " * (MAX_DOCX_XML_BYTES + 1))
     with pytest.raises(InputError, match=r"big\.docx: too large"):
         document_from_bytes("big.docx", saved.getvalue(), ".docx")
-
-
-def test_a_converted_manuscript_loses_its_line_numbers_but_no_other():
-    lines = [
-        "The survey covered 12 narrow bays on the northern coast and",
-        "lasted from the first frost until the ice had left the harbour.",
-    ]
-    figures = "Figure 1 gives the height of the tide in each of the bays, and Figure 2 its range."
-    numbered = " ".join(f"{lines[i % 2]} {i + 1}" for i in range(60))
-    document = markdown_document("paper.md", f"{numbered}\n\nAs seen, {figures}")
-    assert document.texts == [" ".join(lines)] * 30 + [f"As seen, {figures}"]
-
-
-@pytest.mark.parametrize(("first", "gap"), [(1901, " "), (21, "\n\n")])
-def test_years_and_numbered_paragraphs_are_not_line_numbers(first, gap):
-    texts = [
-        f"In {first + i} the tide rose higher than anyone had seen it rise." for i in range(60)
-    ]
-    assert markdown_document("tides.md", gap.join(texts)).texts == texts
-
-
-def test_a_converters_stray_spaces_are_closed_but_not_those_in_code():
-    document = markdown_document("a.md", "We made Tide ( a gauge ) , which works . Run `ls .` now.")
-    assert document.source == "We made Tide (a gauge), which works. Run ls . now."
-
-
-LICENCE = """## GNU Free Documentation License
-
-Everyone is permitted to copy and distribute verbatim copies of this license document.
-
-### 0. PREAMBLE
-
-The purpose of this License is to make a manual free.
-
-## Afterword
-
-The gauge is still there.
-"""
-
-
-def test_a_licence_is_left_out_of_a_manual_but_read_on_its_own():
-    manual = "# Gauges\n\n" + "Bolt the gauge to the pier.\n\n" * 120
-    assert set(markdown_document("a.md", manual + LICENCE).texts) == {
-        "Bolt the gauge to the pier.",
-        "The gauge is still there.",
-    }
-    assert len(markdown_document("a.md", LICENCE).texts) == 3
 
 
 def test_an_authors_address_is_not_a_section():

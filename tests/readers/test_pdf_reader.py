@@ -61,7 +61,7 @@ def paper(interleaved):
     write(pdf, 60, 100, "Figure 1: A gauge on its pier. It is two metres tall.")
     write(pdf, 60, 130, "office in town. The range had doubled.")
     write(pdf, 60, 160, "print('This is code and not a part of the body.')", font="Courier")
-    for x, cell in [(60, "North bay"), (200, "It is the deepest."), (400, "It froze over.")]:
+    for x, cell in [(60, "North bay"), (200, "40 m"), (300, "12 km"), (400, "Frozen")]:
         write(pdf, x, 190, cell)
     write(pdf, 60, 230, "References", 12, "B")
     write(pdf, 60, 250, "[1] Survey Office. Tide tables for the northern coast. 1998.")
@@ -87,7 +87,7 @@ def test_a_two_column_paper_is_read_in_order_with_only_its_body(interleaved):
     assert [s.page for s in document.sentences] == [1, 1, 1, 1, 1, 2]
     assert [s.section for s in document.sentences] == ["Abstract"] + ["1 Methods"] * 5
     assert all(document.source[s.start : s.end] == s.text for s in document.sentences)
-    assert "Journal" not in document.source
+    assert all(aside in document.source for aside in ("Journal of", "Downloaded on Monday"))
 
 
 def test_slides_keep_their_fragments():
@@ -161,20 +161,12 @@ def test_a_drop_cap_joins_its_word(letter, rest, opening):
 
 @pytest.mark.parametrize(
     ("word", "rise", "expected"),
-    [("harbour", 4, "harbour"), ("km", 4, "km2"), ("gzip", 0, "gzip2")],
+    [("harbour", 4, "harbour²"), ("10", 4, "10²"), ("CO", -2, "CO₂"), ("gzip", 0, "gzip2")],
 )
-def test_a_footnote_mark_is_not_part_of_its_word(word, rise, expected):
+def test_raised_and_lowered_digits_stay_so(word, rise, expected):
     pdf = new_pdf()
     x = 60.0
     for text, size, up in [(f"We looked at every {word}", 10, 0), ("2", 7, rise), (".", 10, 0)]:
         write(pdf, x, 100 - up, text, size)
         x += pdf.get_string_width(text)
     assert read(pdf).texts == [f"We looked at every {expected}."]
-
-
-def test_a_functions_signature_is_not_part_of_its_description():
-    pdf = new_pdf()
-    write(pdf, 60, 100, "int read_gauge (const char * name, int minute, int [Function]")
-    write(pdf, 90, 112, "depth)")
-    write(pdf, 75, 124, "Reads the gauge and returns the height of the tide.")
-    assert read(pdf).texts == ["Reads the gauge and returns the height of the tide."]

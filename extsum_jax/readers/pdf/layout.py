@@ -1,14 +1,15 @@
-"""Words become lines in reading order, without running heads and page numbers."""
+"""Words become lines in reading order, and running heads and page numbers are found."""
 
-from bisect import bisect_left
+import unicodedata
 from collections import Counter
-from itertools import pairwise
-from statistics import median_high, mode
+from itertools import pairwise, takewhile
+from statistics import median_high
 from typing import NamedTuple
 
 import regex
 
-from extsum_jax.readers.pdf.words import Word
+from extsum_jax.readers.pdf.columns import regions
+from extsum_jax.readers.pdf.words import Word, shift_of
 
 _PAGE_NUMBER = regex.compile(r"(?i)(?:page )?[-–— ]*(?:\d+|[ivx]+)(?: ?(?:of|/) ?\d+)?[-–— ]*")
 _COUNT = regex.compile(r"[0-9]{1,5}")
@@ -25,30 +26,20 @@ class Line(NamedTuple):
     code: bool
     tabular: bool  # has gaps too wide to be spaces
     page: int
+    fonts: frozenset[bytes]
+    bold_opening: str
 
 
 def page_lines(words: list[Word], page: int) -> list[Line]:
-    """Files nearly always draw one column in order, but may interleave two."""
-    pieces = _pieces(_with_drop_caps_joined(_without_line_numbers(words)))
-    gutter = _gutter(pieces)
-    # Whatever spans both columns divides the page into bands, read one after the other.
-    dividers = sorted(
-        round(piece[0].baseline) for piece in pieces if piece[0].left < gutter < piece[-1].right
-    )
-
-    def region(piece: list[Word]) -> tuple[int, int]:
-        spans = piece[0].left < gutter < piece[-1].right
-        column = 2 if spans else int(piece[0].left >= gutter)
-        return bisect_left(dividers, round(piece[0].baseline)), column
-
+    """A line runs from one side of its column to the other."""
+    pieces = _pieces(_with_shifts_joined(_with_drop_caps_joined(_without_line_numbers(words))))
     rows: list[list[Word]] = []
-    previous = None
-    for piece in sorted(pieces, key=region):
-        if region(piece) == previous and _follows(rows[-1][-1], piece[0]):
-            rows[-1] += piece
-        else:
-            rows.append(list(piece))
-        previous = region(piece)
+    for region in regions(pieces):
+        for index, piece in enumerate(region):
+            if index and _follows(rows[-1][-1], piece[0]):
+                rows[-1] += piece
+            else:
+                rows.append(list(piece))
     return [_line(row, page) for row in rows]
 
 
@@ -86,6 +77,19 @@ def _with_drop_caps_joined(words: list[Word]) -> list[Word]:
     return joined
 
 
+def _with_shifts_joined(words: list[Word]) -> list[Word]:
+    """PDFium may see a space before a superscript or subscript."""
+    joined = words[:1]
+    for word in words[1:]:
+        last = joined[-1]
+        shift = shift_of(word, last)
+        if shift is not str and -last.size < word.left - last.right < 0.4 * last.size:
+            joined[-1] = last._replace(text=last.text + shift(word.text), right=word.right)
+        else:
+            joined.append(word)
+    return joined
+
+
 def _follows(word: Word, next_word: Word) -> bool:
     size = max(word.size, next_word.size)
     return abs(next_word.baseline - word.baseline) < 0.7 * size and (
@@ -108,25 +112,6 @@ def _pieces(words: list[Word]) -> list[list[Word]]:
     return pieces
 
 
-def _gutter(pieces: list[list[Word]]) -> float:
-    """Where a page with two columns of running text divides; infinity for any other page."""
-    spans = [(piece[0].left, piece[-1].right) for piece in pieces if len(piece) >= 4]
-    if not spans:
-        return float("inf")
-    margin = min(left for left, _ in spans)
-    width = max(right for _, right in spans) - margin
-    wide = [(left, right) for left, right in spans if right - left > 0.35 * width]
-    starts = [round(left) for left, _ in wide if 0.45 < (left - margin) / width < 0.62]
-    if len(starts) >= 3:
-        gutter = (
-            min(start for start in starts if starts.count(start) * 5 >= starts.count(mode(starts)))
-            - 3
-        )
-        if sum(right <= gutter for _, right in wide) >= 3:
-            return gutter
-    return float("inf")
-
-
 def _line(words: list[Word], page: int) -> Line:
     size = median_high(word.size for word in words for _ in word.text)
     lettered = [word for word in words if any(map(str.isalpha, word.text))] or words
@@ -141,17 +126,20 @@ def _line(words: list[Word], page: int) -> Line:
         code=all(word.code for word in lettered),
         tabular=bool(gaps) and max(gaps) > max(2 * size, 1.5 * min(gaps) if gaps[2:] else 0),
         page=page,
+        fonts=frozenset(word.font for word in lettered),
+        bold_opening=" ".join(word.text for word in takewhile(lambda word: word.bold, words)),
     )
 
 
 def _space_between(word: Word, next_word: Word) -> str:
     """PDFium sees a space after any raised or lowered letter, even before a full stop."""
     touches = next_word.left - word.right < 0.15 * next_word.size
-    return "" if touches and next_word.text[0] in ".,;:)" else " "
+    is_shifted = unicodedata.category(word.text[-1]) == "No"
+    return "" if (touches or is_shifted) and next_word.text[0] in ".,;:)" else " "
 
 
-def without_running_heads(pages: list[list[Line]]) -> list[Line]:
-    """Drops what stands apart at the top or bottom, at a height where such lines repeat."""
+def running_heads(pages: list[list[Line]]) -> set[Line]:
+    """What stands apart at the top or bottom, at a height where such lines repeat."""
     edges = [line for lines in pages for line in _edge_lines(lines)]
     counts = Counter(map(_pattern, edges))
     repeated = {
@@ -159,12 +147,11 @@ def without_running_heads(pages: list[list[Line]]) -> list[Line]:
     }
     at_height = Counter(round(line.baseline) for line in edges)
     repeated_at_height = Counter(round(line.baseline) for line in repeated)
-    furniture = repeated | {
+    return repeated | {
         line
         for line in edges
         if 2 * repeated_at_height[round(line.baseline)] > at_height[round(line.baseline)]
     }
-    return [line for lines in pages for line in lines if line not in furniture]
 
 
 def _pattern(line: Line) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""A manuscript's line numbers, which converters from PDF leave in the middle of its sentences."""
+"""Papers converted from PDF to Markdown, without the line numbers and spaces that this leaves."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,8 +9,13 @@ from typing import NamedTuple
 
 import regex
 
+from extsum_jax.document import Document
 from extsum_jax.readers.blocks import Block
+from extsum_jax.readers.body import body_document
+from extsum_jax.readers.markdown import markdown_blocks
 
+# The converter puts a space wherever the font changes: "Waffle , a tool ( WST ) ."
+_STRAY_SPACE = regex.compile(r"(?<=[\w)\]]) (?=,(?: |$)|\.(?: \p{Lu}|$)|\))|(?<=\() (?=\w)")
 _NUMBER = regex.compile(r"(?<!\S)1?\d{1,3}(?!\S)")
 _LINE_LENGTHS = range(50, 150)  # characters
 _FEWEST_LINES = 30
@@ -24,7 +29,15 @@ class _Number(NamedTuple):
     span: tuple[int, int]
 
 
-def without_line_numbers(blocks: list[Block]) -> list[Block]:
+def converted_paper(id: str, markdown: str) -> Document:
+    blocks = [
+        replace(block, text=_STRAY_SPACE.sub("", block.text))
+        for block in markdown_blocks(id, markdown)
+    ]
+    return body_document(id, _without_line_numbers(blocks))
+
+
+def _without_line_numbers(blocks: list[Block]) -> list[Block]:
     """Only where numbers count up line by line, inside paragraphs, for pages on end."""
     runs = [run for run in _counting_runs(blocks) if _numbers_lines(run)]
     if sum(a.block == b.block for run in runs for a, b in pairwise(run)) < _FEWEST_LINES:
