@@ -26,7 +26,7 @@ DIALECTS: tuple[Callable[[Context, Record], Entry | None], ...] = (
     science_parse_entry,
     scientific_papers_entry,
 )
-_SAMPLE_ROWS = 20
+_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 20, 1_000_000
 
 
 @dataclass
@@ -97,10 +97,13 @@ class SourceReader:
 
 def _opening(rows: Iterator[Row]) -> tuple[list[Row], InputError | None]:
     """The first rows, and any damage after them, which matters only if reading gets that far."""
-    opening = []
+    opening, size = [], 0
     try:
         for row in islice(rows, _SAMPLE_ROWS):
             opening.append(row)
+            size += len(str(row[1]))
+            if size > _SAMPLE_CHARACTERS:
+                break
     except InputError as error:
         return opening, error
     return opening, None

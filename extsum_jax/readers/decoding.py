@@ -44,9 +44,13 @@ def decode_stream(name: str, stream: IO[bytes], charset: str | None = None) -> I
                 compat_names=False,
             )
             encoding = found["encoding"] or "utf-8"
-            decoder = codecs.getincrementaldecoder(encoding)("replace")
-            if encoding == legacy and not declared:
+            if (
+                encoding == "cp1252" and block.isascii()
+            ):  # chardet's ASCII has few control characters
+                encoding = "ascii"
+            elif encoding == "cp1252" and not declared:
                 logger.warning("%s: not UTF-8, so read as Windows-1252; check its accents", name)
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
         text = decoder.decode(block, final=not block)
         if 10 * text.count("\0") > len(text):
             raise InputError(f"{name}: not a text file. Save it as UTF-8, or as HTML, PDF or DOCX.")

@@ -32,6 +32,11 @@ def test_utf8_is_never_misread(text):
     assert decode("a", text.encode()) == text
 
 
+def test_control_characters_are_no_sign_of_an_encoding(caplog):
+    text = "Page one.\f\x7f\x1b[0m" + " Page two." * 30
+    assert (decode("a", text.encode()), caplog.text) == (text, "")
+
+
 @pytest.mark.parametrize(
     ("text", "encoding", "charset"),
     [
@@ -63,7 +68,7 @@ def test_a_bad_byte_is_reported(caplog):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_a_stream_may_open_with_any_length_of_ascii(monkeypatch, encoding):
     monkeypatch.setattr(decoding, "_BLOCK_BYTES", 101)
-    text = "Plain words.\n" * 50 + TEXT * 20
+    text = "Plain words.\x7f\f\n" * 50 + TEXT * 20
     pieces = list(decode_stream("a", io.BytesIO(text.encode(encoding))))
     assert "".join(pieces) == text
     assert len(pieces) > 9
