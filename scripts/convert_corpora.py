@@ -231,7 +231,7 @@ def _paper(paper: Document) -> Assigned:
     if paper.references[0] and len(body.sentences) >= FEWEST_PAPER_SENTENCES:
         yield _drawn_split(body), body
     else:
-        print(f"  left out {paper.id}: no abstract or no body")
+        print(f"  left out {paper.id!r}: no abstract or no body")
 
 
 def _drawn_split(document: Document) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from extsum_jax.corpora.corpus import Corpus, UniqueIds
 from extsum_jax.corpora.fields import Fields
-from extsum_jax.corpora.formats.pairs import is_surely_paired, may_be_aligned, pair_beside
+from extsum_jax.corpora.formats.pairs import may_be_aligned, pair_beside, sure_pairs
 from extsum_jax.corpora.paths import expand_paths
 from extsum_jax.corpora.source_entries import OnError
 from extsum_jax.corpora.sources import Files
@@ -82,7 +82,7 @@ def _corpus_among(paths: list[Path]) -> Files:
     if len(paths) == 1 and not files.records and may_be_aligned(paths[0]):
         pairs = pair_beside(paths[0])
     labels = files.labels if files.records else []
-    return Files(files.records, list(filter(is_surely_paired, pairs)), labels)
+    return Files(files.records, sure_pairs(pairs), labels)
 
 
 def _read(file: Path | None, input_format: str | None) -> Document:

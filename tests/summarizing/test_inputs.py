@@ -58,6 +58,12 @@ def test_an_article_beside_its_summary_is_one_document(tmp_path, summary):
     assert (id, len(texts)) == (str(tmp_path / "article.txt"), 4)
 
 
+def test_a_chance_match_of_names_makes_no_corpus(tmp_path):
+    names = ["faq.md", "index.md", "notes.text", "reference/index.md"]
+    write(tmp_path, dict.fromkeys(names, ONE))
+    assert [id for id, _ in summarized(tmp_path)[0]] == [str(tmp_path / name) for name in names]
+
+
 def test_what_cannot_be_read_is_reported_and_the_rest_is_read(tmp_path):
     files = {"a.csv": "x,y\n1,2\n3,4\n", "b.jsonl": '{"id": 1}\n' + SHARD, "c.txt": ONE}
     write(tmp_path, files | {"d.jsonl.gz": "no", "e.txt.gz": "no"})

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -30,6 +31,7 @@ _SUMMARY_WORDS = {
 _ROLE_WORDS = _TEXT_WORDS | _SUMMARY_WORDS
 _SPLIT_WORDS = {"train", "val", "valid", "validation", "dev", "test"}
 _FORMAT_WORDS = {"txt", "md", "tagged", *(suffix[1:] for suffix in COMPRESSION_SUFFIXES)}
+_ALIGNED_SUFFIXES = (".src", ".source")
 _NOTES = re.compile(r"source\.md|(readme|licen[cs]e|notice)\b", re.I)
 
 
@@ -80,15 +82,15 @@ def find_pairs(files: Sequence[Path]) -> list[Pair]:
     return pairs
 
 
-def is_surely_paired(pair: Pair) -> bool:
-    """Whether it can only be a corpus. "article.txt" may be one document, as "text.txt" may."""
-    if pair.text is None:
-        return False
-    if format_suffix(pair.text)[1:] in _TEXT_WORDS:
-        return True
-    if not (pair.by_line and pair.summaries):
-        return bool(pair.summaries)
-    return _count_lines(pair.text) == _count_lines(pair.summaries[0]) > 1
+def sure_pairs(pairs: Sequence[Pair]) -> list[Pair]:
+    """Those that can only be a corpus's.
+
+    "article.txt" may be one document, and a manual's "reference/index.md" summarizes nothing.
+    """
+    singles = [pair for pair in pairs if not pair.by_line]
+    matched = [pair for pair in singles if pair.text and pair.summaries]
+    sure = set(matched if 2 * len(matched) >= len(singles) else ())
+    return [pair for pair in pairs if pair in sure or (pair.by_line and _is_aligned(pair))]
 
 
 def pair_beside(file: Path) -> list[Pair]:
@@ -142,13 +144,22 @@ def _read_name(path: Path) -> _Name:
     if role_folders and not _SUMMARY_WORDS & roles and _SUMMARY_WORDS & set(words[-1:]):
         roles = set(words[-1:])
     names_a_split = not key or bool(_SPLIT_WORDS & set(key) and not any(map(str.isdigit, key)))
-    by_line = not role_folders and (names_a_split or format_suffix(path) in (".src", ".source"))
+    by_line = not role_folders and (names_a_split or format_suffix(path) in _ALIGNED_SUFFIXES)
     is_text = bool(_TEXT_WORDS & roles)
     return _Name((*folders, *key), bool(_SUMMARY_WORDS & roles), is_text, by_line)
 
 
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", name.lower())
+
+
+def _is_aligned(pair: Pair) -> bool:
+    if pair.text and format_suffix(pair.text) in _ALIGNED_SUFFIXES:
+        return True
+    with suppress(InputError):  # damage is reported when the file is read
+        if pair.text and pair.summaries:
+            return _count_lines(pair.text) == _count_lines(pair.summaries[0]) > 1
+    return False
 
 
 def _count_lines(path: Path) -> int:
