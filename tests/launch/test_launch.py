@@ -142,7 +142,7 @@ def test_slurm_trains_on_cpu_nodes(site):
     ("command", "shown"),
     [
         (["gpu.sh", *SHARED], "exec extsum train"),
-        (["slurm.sbatch", *SHARED], "--cpus-per-task=4 extsum train"),
+        (["slurm.sbatch", *SHARED], "--wait=0 --cpus-per-task=4 extsum train"),
         (["slurm.sbatch", "submit", "--nodes=2", "--", *SHARED], "sbatch --nodes=2"),
         (["tpu.sh", "create"], "tpu-vm create pod"),
         (["tpu.sh", "setup"], "tpu-vm scp"),
