@@ -34,6 +34,7 @@ _LAYOUT = regex.compile(
 )
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _PHRASES = ("em", "i", "b", "strong", "sup", "code", "cite")
+_OPENING_NODES = 60
 _SHORTEST_TEXT = 20  # characters
 _HIDING_STYLE = regex.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
 _HIDING_CLASSES = {"sr-only", "visually-hidden", "screen-reader-text", "skip-link"}
@@ -151,9 +152,16 @@ def _neighbours(tag: Tag) -> list[Tag]:
 
 
 def _opening(tag: Tag) -> list[str]:
-    """The first of an element's text, since reading all of each nested one takes quadratic time."""
-    nodes = islice(tag.descendants, 60)
-    return [node.strip()[:500] for node in nodes if type(node) is NavigableString and node.strip()]
+    """An element's first words, since reading all of each nested one takes quadratic time."""
+    texts: list[str] = []
+    stack: list[object] = [tag]
+    for _ in range(_OPENING_NODES):
+        node = stack.pop() if stack else None
+        if isinstance(node, Tag) and not UNSEEN.fullmatch(node.name):
+            stack += reversed(node.contents[:_OPENING_NODES])
+        elif type(node) is NavigableString:
+            texts += node[:500].split()
+    return texts
 
 
 def _ancestors(tags: Iterable[Tag]) -> set[int]:
