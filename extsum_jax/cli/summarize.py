@@ -1,4 +1,4 @@
-"""Summarize text, Markdown, HTML, PDF and DOCX files, or each document of a corpus."""
+"""Summarize documents, papers, slides, transcripts and mail, or each record of a corpus."""
 
 import argparse
 import json
@@ -22,7 +22,7 @@ EXAMPLES = """examples:
   extsum summarize paper.pdf
   extsum summarize paper.pdf --skip-section abstract --words 150 --format html > summary.html
   extsum summarize chats.csv --model dialogue --format json
-  cat notes.txt | extsum summarize --sentences 3
+  cat notes.md | extsum summarize --input-format md --sentences 3
 
 A file that cannot be read is reported, the rest are summarized, and the exit status is 1."""
 
@@ -39,6 +39,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selection_flags(parser)
     parser.add_argument(
         "--format", default="text", choices=["text", "json", "html"], help="of the output"
+    )
+    parser.add_argument(
+        "--input-format",
+        metavar="SUFFIX",
+        help="such as md, tex or eml (default: told by a file's suffix and first bytes)",
     )
     parser.add_argument("--scores", action="store_true", help="give every sentence's score")
     parser.add_argument(
@@ -69,7 +74,9 @@ def run(arguments: argparse.Namespace) -> int:
         logging.getLogger(__name__).error("extsum: error: %s", error)
 
     fields = Fields(arguments.text_field, arguments.summary_field)
-    documents = read_inputs(arguments.inputs or ["-"], fields, arguments.skip_section, report)
+    documents = read_inputs(
+        arguments.inputs or ["-"], fields, arguments.skip_section, report, arguments.input_format
+    )
     first = list(islice(documents, 2))
     if first:  # a bad file is reported without waiting for the model
         options = selection_options(arguments) | {"passages": arguments.passages}

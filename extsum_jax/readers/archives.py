@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from extsum_jax.errors import InputError
-from extsum_jax.readers.limits import MAX_DOCX_XML_BYTES, MAX_HTML_TAGS, check_size
+from extsum_jax.readers.limits import MAX_UNZIPPED_BYTES, MAX_HTML_TAGS, check_size
 
 Element = Any  # of lxml, which has no types
 
@@ -30,7 +30,7 @@ class Archive:
     def read(self, name: str) -> bytes:
         member = self._file.getinfo(name)
         self._unzipped += member.file_size
-        check_size(self.id, self._unzipped, MAX_DOCX_XML_BYTES, "bytes of unzipped text")
+        check_size(self.id, self._unzipped, MAX_UNZIPPED_BYTES, "bytes of unzipped text")
         # Other methods are not allowed in these formats, and zipfile unpacks them without bound.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile(name)

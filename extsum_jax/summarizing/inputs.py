@@ -15,7 +15,8 @@ from extsum_jax.corpora.source_entries import OnError
 from extsum_jax.corpora.sources import Files
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
-from extsum_jax.readers.files import DOCUMENT_SUFFIXES, document_from_bytes, read_document
+from extsum_jax.readers.catalog import DOCUMENT_SUFFIXES
+from extsum_jax.readers.files import document_from_bytes, read_document
 from extsum_jax.readers.limits import MAX_BINARY_FILE_BYTES
 from extsum_jax.summarizing.summarizer import as_document, require_sentences
 
@@ -89,8 +90,8 @@ def _read(file: Path | None, input_format: str | None) -> Document:
     if file is None:
         # One byte past the limit is enough for the reader to refuse it.
         data = sys.stdin.buffer.read(MAX_BINARY_FILE_BYTES + 1)
-        return document_from_bytes("-", data, input_format or "")
-    return read_document(file)
+        return document_from_bytes("-", data, input_format=input_format)
+    return read_document(file, input_format)
 
 
 def _corpus_documents(

@@ -12,10 +12,10 @@ import numpy as np
 from extsum_jax.batching.vocabulary import Vocabulary
 from extsum_jax.document import Document, in_groups
 from extsum_jax.errors import InputError
-from extsum_jax.readers.files import read_document
+from extsum_jax.readers.conversations.tags import with_speakers
+from extsum_jax.readers.files import document_from_bytes, document_from_text, read_document
 from extsum_jax.readers.limits import check_size
 from extsum_jax.readers.sections import skip_sections
-from extsum_jax.readers.text import text_document
 from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.passages import best_passages
@@ -25,8 +25,8 @@ from extsum_jax.summary import Summary
 
 logger = logging.getLogger(__name__)
 
-# A string is the text itself, a list is its sentences, and a Path is a file to read.
-Text = str | Sequence[str] | Path | Document
+# A string is the text itself, a list its sentences, a Path a file and bytes a file's content.
+Text = str | Sequence[str] | Path | bytes | Document
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +41,9 @@ class Summarizer:
 
     def __call__(self, text: Text, **options: Any) -> Summary:
         """Summarize one text. The options are those of `pipe`."""
-        document = as_document(text, "0", options.pop("skip_section", ()))
+        document = as_document(
+            text, "0", options.pop("skip_section", ()), options.pop("input_format", None)
+        )
         return next(self.pipe([require_sentences(document)], **options))
 
     def pipe(
@@ -55,16 +57,21 @@ class Summarizer:
         block_trigrams: bool | None = None,
         passages: bool = False,
         skip_section: str | Sequence[str] = (),
+        input_format: str | None = None,
     ) -> Iterator[Summary]:
         """Summarize many texts, in order and in batches.
 
         Give at most one of `sentences`, `words` and `ratio`; with none the model sets the length.
+        `input_format`, such as "md", is the format of strings, bytes and files.
         A text with no sentences keeps its place, with an empty summary and a warning.
         """
-        if isinstance(texts, str):
+        if isinstance(texts, str | bytes):
             raise InputError("pipe() takes several texts; call the summarizer itself on one")
         budget = Budget(sentences, words, ratio)
-        jobs = ((as_document(text, str(i), skip_section), budget) for i, text in enumerate(texts))
+        jobs = (
+            (as_document(text, str(i), skip_section, input_format), budget)
+            for i, text in enumerate(texts)
+        )
         for summary, prediction in self.select(jobs, strategy, block_trigrams):
             yield self._with_passages(summary, prediction, budget) if passages else summary
 
@@ -103,22 +110,27 @@ class Summarizer:
         return f"Summarizer({self.name!r})"
 
 
-def as_document(text: Text, id: str, skip_section: str | Sequence[str] = ()) -> Document:
+def as_document(
+    text: Text, id: str, skip_section: str | Sequence[str] = (), input_format: str | None = None
+) -> Document:
     """A text of punctuation alone has no sentences."""
     if isinstance(text, Document):
         document = text
     elif isinstance(text, Path):
-        document = read_document(text)
+        document = read_document(text, input_format)
+    elif isinstance(text, bytes):
+        document = document_from_bytes(id, text, input_format=input_format)
     elif isinstance(text, str):
-        document = text_document(id, text)
+        document = document_from_text(id, text, input_format)
     elif isinstance(text, Sequence) and all(isinstance(sentence, str) for sentence in text):
         check_size(id, sum(map(len, text)))
         document = Document.from_sentences(id, text)
         document = document.keep([i for i, sentence in enumerate(text) if sentence.strip()])
     else:
         raise InputError(
-            f"text {id} is a {type(text).__name__}; give a string, a list of sentences or a Path"
+            f"text {id} is a {type(text).__name__}; give a string, its sentences, bytes or a Path"
         )
+    document = with_speakers(document)
     for name in [skip_section] if isinstance(skip_section, str) else skip_section:
         whole, document = document, skip_sections(document, [name])
         if len(document.sentences) == len(whole.sentences):

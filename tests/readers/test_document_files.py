@@ -29,10 +29,7 @@ def test_a_web_page_on_standard_input_is_recognized():
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("a.txt", b"Fine.\nThe caf\xe9 opened.", "a.txt:2: not UTF-8"),
-        ("a.png", b"\x89PNG\r\n", "a.png:1: not UTF-8"),
-        ("a.txt", "No mark.".encode("utf-16-le"), "a.txt: not a text file"),
-        ("a.rtf", b"{\\rtf1 Hello.}", "a.rtf: this format is not supported"),
+        ("a.txt", bytes(50) + b"\x01\x02", "a.txt: not a text file"),
         ("a.pdf", b"%PDF-1.7 cut short", "a.pdf: not a readable PDF"),
         ("a.pdf", b"", "a.pdf: not a readable PDF"),
         ("a.docx", b"plain text", "a.docx: not a readable DOCX"),
@@ -65,7 +62,8 @@ def test_a_book_loses_no_sentence():
 def test_plain_text_imports_no_format_library():
     code = (
         "import sys; from extsum_jax.readers.files import document_from_bytes as read;"
-        "read('d', b'Hi.'); print({'bs4', 'docx', 'markdown_it', 'pypdfium2'} & set(sys.modules))"
+        "read('d', b'Hi.'); print(set(sys.modules) & "
+        "{'bs4', 'docx', 'markdown_it', 'pypdfium2', 'lxml', 'pylatexenc'})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

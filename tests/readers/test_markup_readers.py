@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from extsum_jax.errors import InputError
 from extsum_jax.readers.files import document_from_bytes
-from extsum_jax.readers.limits import MAX_DOCX_XML_BYTES
+from extsum_jax.readers.limits import MAX_UNZIPPED_BYTES
 from extsum_jax.readers.markdown import markdown_document
 from extsum_jax.readers.sections import skip_sections
 
@@ -236,7 +236,7 @@ def test_word_document_body():
 
 def test_a_word_file_that_unzips_too_large_is_refused():
     with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
-        file.writestr("word/document.xml", b" " * (MAX_DOCX_XML_BYTES + 1))
+        file.writestr("word/document.xml", b" " * (MAX_UNZIPPED_BYTES + 1))
     with pytest.raises(InputError, match=r"big\.docx: too large"):
         document_from_bytes("big.docx", saved.getvalue(), ".docx")
 

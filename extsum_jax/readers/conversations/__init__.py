@@ -1,0 +1,1 @@
+"""Transcripts, chats and mail, whose sentences have a speaker and a time."""

@@ -1,0 +1,1 @@
+"""LaTeX sources: macros are expanded, and then pylatexenc parses the result."""
