@@ -19,7 +19,7 @@ from jax.experimental.multihost_utils import sync_global_devices
 from ml_collections import ConfigDict
 
 from extsum_jax.config import CORPUS_KEYS, flatten, is_incidental, override
-from extsum_jax.corpora.configured import data_fingerprint
+from extsum_jax.corpora.configured import data_fingerprint, is_same_data
 from extsum_jax.corpora.splits import Splits
 from extsum_jax.datasets.prepared import Prepared
 from extsum_jax.errors import InputError
@@ -84,9 +84,7 @@ def resuming_point(folder: epath.Path, config: ConfigDict, splits: Splits) -> St
     if not (folder / MANIFEST).exists():
         return None
     blueprint, manifest = read_blueprint(folder), read_manifest(folder)
-    _require_same_run(
-        folder, blueprint.config, config, manifest["data"] == data_fingerprint(splits)
-    )
+    _require_same_run(folder, blueprint.config, config, is_same_data(manifest["data"], splits))
     override(blueprint.config, {k: v for k, v in flatten(config).items() if is_incidental(k)})
     if checkpoint := finished_step(folder / CHECKPOINTS / "latest"):
         weights, step = partial(read_params, checkpoint), int(checkpoint.name)
