@@ -5,13 +5,15 @@
     python benchmarks/coverage_ablation.py selection --model RUN
 
 Everything is scored on validation papers under $EXTSUM_DATA. Differences are from the first row,
-with paired 95% intervals. The small models are trained here, so that they share compiled steps.
+with paired 95% intervals.
 """
 
 import argparse
+import json
+import tempfile
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -21,15 +23,8 @@ from extsum_jax.config import data_path, override
 from extsum_jax.corpora.configured import config_splits
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.evaluation.statistics import mean_interval
-from extsum_jax.methods.blueprint import Blueprint
-from extsum_jax.methods.coverage.method import Coverage
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.selection import coverage as selection
-from extsum_jax.summarizing.predictor import Predictor
-from extsum_jax.system.devices import reuse_freed_memory
-from extsum_jax.training.feed import training_layout
-from extsum_jax.training.optimization import start_optimizing
-from extsum_jax.training.start import Start, initial_params
 
 TRAIN = ("pubmed/memsum/train_*", "arxiv/memsum/train_*", "sumpubmed/train.*", "talksumm/train.*")
 VALIDATION = (
@@ -52,25 +47,20 @@ def without_sections(document):
     return replace(document, sentences=tuple(s._replace(section=None) for s in document.sentences))
 
 
-def trained(papers, changes=None, read=lambda document: document):
+def trained(papers, changes=None, sections=True):
     config = extsum_jax.load_config("coverage_cpu")
     override(config, {"data.train": paths(TRAIN), "data.validation": paths(VALIDATION)})
-    override(config, changes or {})
-    documents = list(map(read, islice(config_splits(config).train, papers)))
-    blueprint = Blueprint(config, tables=Coverage.fit_tables(config, documents))
-    predictor, layout = Predictor(blueprint), training_layout(config.runtime.tokens_per_device)
-    method, size = predictor.method, config.train.batch_size
-    examples = [example for own in method.training_examples(documents) for example in own]
-    random = np.random.default_rng(config.seed)
-    order = np.concatenate([random.permutation(len(examples)) for _ in range(config.train.epochs)])
-    steps = np.array_split(order, len(order) // size)
-    sample = method.batches(examples[:1], layout)[0]
-    params = initial_params(Start(blueprint, "", dict), method, sample)
-    train_step, state = start_optimizing(method, params, len(steps))
-    for step, indices in enumerate(steps):
-        batches = method.batches([examples[index] for index in indices], layout)
-        state, _ = train_step(state, batches, len(indices), step)
-    return predictor.summarizer(state.params)
+    # One validation, at the end, so that the papers scored do not choose the checkpoint.
+    override(config, {"data.limits": (papers, 0, 1), "train.validations": 1} | (changes or {}))
+    with tempfile.TemporaryDirectory() as scratch:
+        if not sections:
+            documents = config_splits(config).train
+            rows = ({"text": each.texts, "summary": each.references[0]} for each in documents)
+            (plain := Path(scratch, "plain.jsonl")).write_text("\n".join(map(json.dumps, rows)))
+            config.data.train = (str(plain),)
+        config.data.public = config.data.train  # so that the priors are counted on these papers
+        extsum_jax.train(config, f"{scratch}/run")
+        return extsum_jax.load(f"{scratch}/run")
 
 
 def scores(summarizer, read=lambda document: document, **options):
@@ -84,7 +74,7 @@ def scores(summarizer, read=lambda document: document, **options):
 def training_rows(_):
     yield "Everything", scores(trained(PAPERS))
     yield "No priors", scores(trained(PAPERS, {"examples.priors": (0, 0)}))
-    yield "No sections", scores(trained(PAPERS, read=without_sections), without_sections)
+    yield "No sections", scores(trained(PAPERS, sections=False), without_sections)
     yield "One oracle extract, not three", scores(trained(PAPERS, {"labels.extracts": 1}))
     yield "AdamW, not Muon", scores(trained(PAPERS, {"train.optimizer": "adamw"}))
     yield "One round, not two", scores(trained(PAPERS, {"head.rounds": 1}))
@@ -138,7 +128,6 @@ def main():
     parser.add_argument("table", choices=tables)
     parser.add_argument("--model", default="general", help="for the selection table")
     arguments = parser.parse_args()
-    reuse_freed_memory()
     print("| | R-1 | R-2 | R-1 difference | R-2 difference |\n|---|---|---|---|---|")
     first = None
     for name, values in tables[arguments.table](arguments.model):

@@ -16,9 +16,8 @@ import jax
 
 from extsum_jax import Document, load_config
 from extsum_jax.corpora.splits import open_splits
-from extsum_jax.methods.registry import METHODS
 from extsum_jax.summarizing.summarizer import token_lengths
-from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
+from extsum_jax.system.devices import reuse_freed_memory
 from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import initial_params, starting_point
@@ -37,7 +36,7 @@ def main() -> None:
     for name in arguments.configs:
         config = load_config(name)
         start = starting_point(config, split)
-        method = METHODS[config.method](start.blueprint, fastest_precision())
+        method = start.method
         texts = [text for document in documents for text in document.texts]
         joined = Document.from_sentences("joined", texts, documents[0].references)
         totals = accumulate(token_lengths(start.blueprint.vocabulary, joined))

@@ -1,5 +1,9 @@
 """Our side of speed.py. A paper is {"text": sentences, "summary": sentences}."""
 
+import json
+import os
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -8,18 +12,16 @@ from serving import serve
 
 import extsum_jax
 from extsum_jax import Document
+from extsum_jax.config import data_path
 from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.methods.bertsum.method import Bertsum
 from extsum_jax.methods.blueprint import Blueprint
-from extsum_jax.methods.coverage.method import Coverage
 from extsum_jax.rouge.oracle import Oracle
 from extsum_jax.rouge.scoring import rouge
-from extsum_jax.rouge.words import stem_word
 from extsum_jax.summarizing.predictor import Predictor
 from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
 from extsum_jax.training.feed import training_layout
 from extsum_jax.training.optimization import start_optimizing
-from extsum_jax.training.start import Start, initial_params
 
 Paper = dict[str, list[str]]
 
@@ -70,26 +72,19 @@ class OurBertsumInTraining:
 
 class OurCoverage:
     def __init__(self) -> None:
-        reuse_freed_memory()
-        self.step = None
+        self.train = extsum_jax.train  # imported before the clock starts, as the peers' code is
 
     def learn(self, papers: list[Paper]) -> None:
-        """From scratch: count the priors, label the papers and train for one epoch."""
-        stem_word.cache_clear()  # a repeated call must not find its work done
-        config, documents = extsum_jax.new_config("coverage"), list(map(document, papers))
-        self.predictor = Predictor(Blueprint(config, tables=Coverage.fit_tables(config, documents)))
-        method, size = self.predictor.method, config.train.batch_size
-        examples = [example for own in method.training_examples(documents) for example in own]
-        layout = training_layout(config.runtime.tokens_per_device)
-        steps = [examples[start : start + size] for start in range(0, len(examples), size)]
-        if self.step is None:  # kept, so that a second call compiles nothing
-            sample = method.batches(steps[0], layout)[0]
-            params = initial_params(Start(method.blueprint, "", dict), method, sample)
-            self.step, self.first = start_optimizing(method, params, len(steps))
-        state = jax.tree.map(lambda array: array.copy(), self.first)
-        for seed, step in enumerate(steps):
-            state, _ = self.step(state, method.batches(step, layout), len(step), seed)
-        self.model = self.predictor.summarizer(jax.block_until_ready(state.params))
+        """One epoch of `train`, with an empty cache. It validates and tests on one paper each."""
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ["EXTSUM_CACHE"] = scratch
+            (corpus := Path(scratch, "papers.jsonl")).write_text("\n".join(map(json.dumps, papers)))
+            changes = {"data.train": corpus, "data.public": corpus, "data.limits": (0, 1, 1)}
+            changes |= {"data.validation": data_path("pubmed/memsum/val_*")}
+            changes |= {"data.test": data_path("pubmed/memsum/test_*")}
+            changes |= {"train.epochs": 1, "train.validations": 1}
+            self.train(extsum_jax.new_config("coverage"), f"{scratch}/run", changes)
+            self.model = extsum_jax.load(f"{scratch}/run")
 
     def summarize(self, papers: list[Paper]) -> list[Any]:
         return picks(self.model, papers)

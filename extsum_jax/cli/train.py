@@ -33,9 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     overrides = experiment_overrides(arguments)
     if arguments.dry_run:
-        from extsum_jax.training.plan import dry_run
-
-        print(dry_run(arguments.config, arguments.workdir, overrides))
+        print(extsum_jax.dry_run(arguments.config, arguments.workdir, overrides))
         return
     sys.unraisablehook = _unless_late_write
     speaks = not arguments.distributed or _join_cluster() == 0

@@ -79,7 +79,8 @@ def on_disk(prepared: Prepared) -> epath.Path:
     copy = epath.Path(cache_dir() / "copies" / prepared.folder.name)
     copy.mkdir(parents=True, exist_ok=True)
     for path in prepared.folder.iterdir():
-        if not (path.name.startswith("receipt") or (copy / path.name).exists()):
+        wanted = path != prepared.folder and not path.name.startswith("receipt")
+        if wanted and not (copy / path.name).exists():
             write_whole(copy / path.name, path.read_bytes())
     return copy
 

@@ -32,7 +32,8 @@ class Checkpoints:
                 for folder in filterfalse(_is_finished, _step_folders(run / CHECKPOINTS / kind)):
                     folder.rmtree()
         sync_global_devices("cleared")
-        options = ocp.CheckpointManagerOptions(max_to_keep=1, cleanup_tmp_directories=True)
+        renames = not is_remote(run)  # in a bucket, orbax would clear all that is not a step
+        options = ocp.CheckpointManagerOptions(max_to_keep=1, cleanup_tmp_directories=renames)
         self._latest = ocp.CheckpointManager(run / CHECKPOINTS / "latest", options=options)
         self._best = ocp.CheckpointManager(run / CHECKPOINTS / "best", options=options)
         step = self._best.latest_step()
@@ -82,11 +83,11 @@ class Checkpoints:
     def _saving(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError) as error:  # tensorstore reports failed writes as ValueError
+        except Exception as error:  # tensorstore and gcsfs each have their own
             cause = "the disk is full" if "RESOURCE_EXHAUSTED" in str(error) else str(error)[:200]
             raise InputError(
                 f"could not save a checkpoint in {self._run}: {cause}. Earlier ones are intact; "
-                "free some space, and run the same command to resume."
+                "mend that, and run the same command to resume."
             ) from error
 
 

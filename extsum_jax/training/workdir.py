@@ -58,7 +58,7 @@ def checked_workdir(workdir: Location, config: ConfigDict) -> epath.Path:
             if (folder / name).exists():
                 raise InputError(f"{folder} holds another program's {name}; name a new --workdir")
     written = [folder / name for name in (*_NOT_TO_OVERWRITE, MANIFEST, EVALUATIONS)]
-    for spec in (spec for key in CORPUS_KEYS for spec in config[key]):
+    for spec in (spec for key in CORPUS_KEYS if key != "data.public" for spec in config[key]):
         if any(_takes_in(spec, path) for path in written):
             raise InputError(
                 f"the corpus {spec} would take in the files that the run writes to {folder}. "
