@@ -37,12 +37,12 @@ case $action in
   create) create_tpu "$@" ;;
   setup)
     pack_code
-    connect
+    load_ssh_key
     set_up
     ;;
   run)
     require_shared --workdir "$@"
-    connect
+    load_ssh_key
     send_token
     check_on_cpu on_workers 0 call JAX_PLATFORMS=cpu launch/local.sh train "$@"
     start_training "$@"
@@ -50,12 +50,12 @@ case $action in
     ;;
   prepare)
     require_shared --config.runtime.prepared_dir "$@"
-    connect
+    load_ssh_key
     send_token
     prepare_shards "$@"
     ;;
   evaluate)
-    connect
+    load_ssh_key
     send_token
     # One process cannot use a whole slice, and would wait for the other hosts if it tried.
     on_workers 0 call JAX_PLATFORMS=tpu,cpu TPU_VISIBLE_CHIPS=0 TPU_PROCESS_BOUNDS=1,1,1 \
@@ -63,11 +63,11 @@ case $action in
     ;;
   status) show_status ;;
   logs)
-    connect
+    load_ssh_key
     on_workers all logs "$@"
     ;;
   stop)
-    connect
+    load_ssh_key
     on_workers all stop "$@"
     ;;
   delete) delete_tpu "$@" ;;

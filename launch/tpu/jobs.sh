@@ -105,7 +105,7 @@ show_status() {
   state=$(tpu_state)
   echo "$TPU_NAME: $state"
   [ "$state" = READY ] || return 1
-  connect
+  load_ssh_key
   worker_states >"$scratch/states" || { cat "$scratch/ssh.log" >&2 && return 1; }
   sort -k 2 "$scratch/states"
   ! grep -qvE '^(running|finished)' "$scratch/states"

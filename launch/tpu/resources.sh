@@ -1,7 +1,11 @@
-# shellcheck shell=bash disable=SC2154 # tpu.sh and common.sh set the variables
+# shellcheck shell=bash
 # Makes, finds and deletes the TPU. A queued resource has the same name as its TPU.
 
-tpus() { run gcloud compute tpus "$@" --zone="$TPU_ZONE"; }
+# Only gcloud's alpha track has IAP. All commands use it then, so that its absence shows at once.
+gcloud=(gcloud)
+[[ ${TPU_SSH_FLAGS:-} != *--tunnel-through-iap* ]] || gcloud+=(alpha)
+
+tpus() { run "${gcloud[@]}" compute tpus "$@" --zone="$TPU_ZONE"; }
 
 tpu_image() {
   [ -n "${TPU_TYPE:-}" ] || fail "set TPU_TYPE, such as v5litepod-32"

@@ -33,7 +33,7 @@ finish() {
 # Takes the job one step on. Like tend_tpu, it fails if the step must be tried again.
 tend_job() {
   local state
-  connect && state=$(job_state) || return
+  state=$(job_state) || return
   if [ "$starts" = 0 ] && [ "$state" = running ]; then # from before this script began
     case $(on_workers 0 compare "${trainer[@]}" "$@") in
       same) starts=1 && note "the run is already running" ;;
@@ -108,6 +108,7 @@ supervise() {
     if $delete_at_end; then delete_tpu --quiet; fi
     return
   fi
+  load_ssh_key
   trap 'note "no longer supervising; $TPU_NAME bills until it is deleted"; exit 130' INT TERM HUP
   while true; do
     if tend_tpu "$@"; then setbacks=0; else setbacks=$((setbacks + 1)); fi
