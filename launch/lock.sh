@@ -12,9 +12,15 @@ draft=$(mktemp)
 trap 'rm "$draft"' EXIT
 cp requirements.lock "$draft" # uv keeps the versions that it finds there
 
+# uv takes all of a release's wheels to need the same, but TensorFlow's differ.
+h5py() {
+  echo "h5py>=3.11,<3.15; python_version < '3.14'"
+  echo "h5py>=3.15.1,<3.16; python_version >= '3.14'"
+}
+
 compile() {
   uv pip compile --quiet --no-config --universal --python-version 3.11 --no-annotate \
-    --custom-compile-command launch/lock.sh --output-file "$draft" "$@" \
+    --custom-compile-command launch/lock.sh --overrides <(h5py) --output-file "$draft" "$@" \
     pyproject.toml --all-extras - <<'HELD'
 transformers==4.57.6  # the last release with FlaxBertModel
 jax==0.10.2; python_version < '3.12'  # the last release for Python 3.11
