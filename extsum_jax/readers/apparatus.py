@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from extsum_jax.readers.blocks import Block
-from extsum_jax.readers.prose import is_prose, may_be_heading
+from extsum_jax.readers.prose import is_paragraph_of_prose, is_prose, may_be_heading
 from extsum_jax.readers.sections import section_name
 
 _USUAL_SECTION = regex.compile(
@@ -93,7 +93,11 @@ def apparatus(blocks: Sequence[Block]) -> set[int]:
     front = list(enumerate(blocks[: abstract_index(blocks) or 0]))
     # Authors are set large, like headings, but only the title is one.
     title = next((index for index, block in front if block.kind == "heading"), None)
-    found = {i for i, block in front if i != title and not _is_paragraph_of_prose(block)}
+    found = {
+        i
+        for i, block in front
+        if i != title and (not is_paragraph_of_prose(block) or is_citation(block.text))
+    }
 
     starts = [index for index, block in enumerate(blocks) if block.kind == "heading"]
     statements = statement_titles([blocks[start].text for start in starts])
@@ -111,13 +115,6 @@ def apparatus(blocks: Sequence[Block]) -> set[int]:
         elif _REFERENCES.fullmatch(name) or _LISTING.fullmatch(name):
             found.update(_entries(blocks, below))
     return found
-
-
-def _is_paragraph_of_prose(block: Block) -> bool:
-    text = block.text
-    return (
-        len(text) > 60 and text.endswith((".", "。")) and is_prose(text) and not is_citation(text)
-    )
 
 
 def _statement(blocks: Sequence[Block], below: list[int]) -> Iterator[int]:

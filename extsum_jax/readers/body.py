@@ -14,7 +14,7 @@ from extsum_jax.readers.blocks import Block, assemble
 from extsum_jax.readers.hyphens import ready_for, vocabulary_of
 from extsum_jax.readers.limits import check_size
 from extsum_jax.readers.lines import ENDS_SENTENCE, ITEM_NUMBER, SPEAKER
-from extsum_jax.readers.prose import warn_of_prose_set_aside
+from extsum_jax.readers.prose import is_paragraph_of_prose, warn_of_prose_set_aside
 from extsum_jax.readers.sections import numbering_depth
 
 _ADDRESS = regex.compile(r"https?://|\w@\w+\.\w")
@@ -69,7 +69,7 @@ def body_document(
     document = assemble(id, marked, title)
     if not document.sentences:
         # With no body at all, what looked like apparatus is what the user wants summarized.
-        return assemble(id, given, title)
+        marked, document = given, assemble(id, given, title)
     asides = (b.text for b in marked if b.kind == "aside" and not is_citation(b.text))
     warn_of_prose_set_aside(id, document.texts, asides)
     return document
@@ -90,7 +90,9 @@ def _aside(block: Block) -> Block:
 
 def _with_plain_headings(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
-        if block.kind != "paragraph" or block.speaker:
+        if block.kind == "heading" and is_paragraph_of_prose(block):  # only set large
+            yield replace(block, kind="paragraph")
+        elif block.kind != "paragraph" or block.speaker:
             yield block
         elif label := _RUN_IN_ABSTRACT.match(block.text):
             yield replace(block, text=label[1], kind="heading", level=block.level or 9)

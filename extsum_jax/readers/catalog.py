@@ -65,7 +65,7 @@ FORMATS = (
                   r"From: <Saved by"),
     Format("mail", ".eml .mbox", rf"{_MAIL}|From \S+ [^\n]*\d\d:\d\d[^\n]*\n{_HEADER}",
            "conversations.mail.mail_document", takes_text=False, limit=MAX_MAIL_BYTES),
-    _binary("PDF", ".pdf", r"\s*%PDF-", "pdf.paragraphs.pdf_document"),
+    _binary("PDF", ".pdf", r"\s*%PDF-", "pdf.document.pdf_document"),
     _binary("DOCX", ".docx .docm .dotx", rf"{_ZIP}.*\nword/",
             "conversations.word.any_docx_document"),
     _binary("PPTX", ".pptx .pptm .ppsx .potx", rf"{_ZIP}.*\nppt/", "pptx.pptx_document"),

@@ -14,15 +14,15 @@ UNSEEN = regex.compile(
     r"title|script|style|template|svg|canvas|iframe|object|video|audio|select|textarea|r[tp]"
     r"|annotation(-xml)?"
 )
-_TAGS = ("nav", "aside", "footer", "form", "menu", "dialog", "address", "noscript")
+_TAGS = ("nav", "aside", "footer", "form", "menu", "dialog", "address", "noscript", "button")
 _NAME_WORD = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})")
-_DISCUSSION = regex.compile(
-    r"comments?|commentlist|kommentare?|disqus|respond|replies|dialog|modal"
+_ADDED_ON = regex.compile(
+    r"comments?|commentlist|kommentare?|disqus|respond|replies|dialog|modal|popup|cookies?|consent"
 )
 _FURNITURE = regex.compile(
     r"nav(bar|box|igation|header|footer)?|menu|sidebar|\w*footer|contentinfo|banner|masthead"
-    r"|complementary|breadcrumbs?|cookies?|consent|share\w*|sharing|social|related\w*|promo|ads?"
-    r"|advert\w*|sponsored|newsletter\w*|subscribe|subscription|popup|toc|pagination|editsection"
+    r"|complementary|breadcrumbs?|share\w*|sharing|social|related\w*|promo|ads?"
+    r"|advert\w*|sponsored|newsletter\w*|subscribe|subscription|toc|pagination|editsection"
     r"|headerlink|noprint|hatnote|caption|byline|dateline|authors?|footnotes?|reflist|infobox"
     r"|copyright|credits?|meta|metadata|tags|widget|login|signup|licen[cs]e|legend|recommend\w*"
 )
@@ -31,9 +31,9 @@ _LAYOUT = regex.compile(
     r".{1,3}|bar|box|block|area|list|links?|wrap(per)?|container|section|panel|inner|outer|items?"
     r"|posts?|articles?|entry|stories|story|content|text|body|title|info|bio|notice|form|buttons?"
     r"|site|page|main|left|right|bottom|primary|secondary|module|image|photo|thread|description"
+    r"|users?|readers?|blog|overlay"
 )
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_PHRASES = ("em", "i", "b", "strong", "sup", "code", "cite")
 _OPENING_NODES = 60
 _SHORTEST_TEXT = 20  # characters
 _HIDING_STYLE = regex.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
@@ -47,7 +47,6 @@ def is_link(tag: Tag) -> bool:
 def is_hidden(tag: Tag) -> bool:
     return (
         tag.get("hidden", "until-found") != "until-found"
-        or tag.name == "button"
         or bool(_HIDING_STYLE.search(str(tag.get("style", ""))))
         or not _HIDING_CLASSES.isdisjoint(tag.get_attribute_list("class"))
     )
@@ -59,13 +58,13 @@ def furniture(root: Tag) -> tuple[set[int], set[int]]:
     names = {id(tag): _names(tag) for tag in tags}
     titled = _ancestors(tag for tag in tags if tag.name in ("h1", "main"))
     whole = _Measure(tags, set())
-    # Comments can outweigh the article, so they go before anything is judged by its share.
+    # Comments and notices can outweigh the article, so they go before shares are judged.
     found = {
         id(tag)
         for tag in tags
         if id(tag) not in titled
         and whole.share(tag) < 0.99
-        and _is_named(tag, names[id(tag)], _DISCUSSION, whole)
+        and _is_named(tag, names[id(tag)], _ADDED_ON, whole)
     }
     rest = _Measure(tags, found)
     wrappers = set()
@@ -126,12 +125,14 @@ def _names(tag: Tag) -> list[list[str]]:
 def _is_named(tag: Tag, names: list[list[str]], kind: regex.Pattern[str], size: _Measure) -> bool:
     """Whether a name marks the element as of that kind, and not as a section on that subject."""
     marks = [words for words in names if any(map(kind.fullmatch, words))]
-    if not marks or tag.name in _HEADINGS or tag.name in _PHRASES:
+    if not marks or tag.name in _HEADINGS:
         return False
     if _is_section(tag) and any(map(_is_section, _neighbours(tag))) and size.reads_as_text(tag):
         return False
     is_about_layout = any(
-        all(_LAYOUT.fullmatch(w) or _FURNITURE.fullmatch(w) or kind.fullmatch(w) for w in words)
+        all(
+            _LAYOUT.fullmatch(w) or _FURNITURE.fullmatch(w) or _ADDED_ON.fullmatch(w) for w in words
+        )
         for words in marks
     )
     return is_about_layout or not size.reads_as_text(tag)

@@ -37,7 +37,7 @@ class _Place(NamedTuple):
 
     block: str = "body"  # the name of the nearest block element
     aside: bool = False
-    struck: bool = False  # or otherwise left out, in the middle of a block
+    struck: bool = False  # or hidden, in the middle of a block
     linked: bool = False
     bold: bool = False
     in_cell: bool = False  # of a table of data
@@ -128,26 +128,29 @@ class _Page:
     def _inside(self, tag: Tag, place: _Place) -> _Place:
         name, style = tag.name, str(tag.get("style", ""))
         is_block, is_wrapper = bool(_BLOCK.fullmatch(name)), id(tag) in self.wrappers
-        is_out = id(tag) in self.furniture or (
-            not is_wrapper and (name in _ASIDE_TAGS or is_hidden(tag))
-        )
-        is_out = is_out or name in _STRUCK_TAGS or "line-through" in style
-        # Formulas are drawn for the eye and given again, hidden, for screen readers.
-        if not is_block and tag.get("aria-hidden") == "true" and self._is_phrase(tag):
-            is_out = True
-        elif is_out and not is_block and any(child.name == "math" for child in tag.contents[:3]):
-            is_out = False
+        is_aside = id(tag) in self.furniture or (name in _ASIDE_TAGS and not is_wrapper)
+        is_struck = name in _STRUCK_TAGS or "line-through" in style
+        # A formula is drawn for the eye and given again, hidden, in MathML, which is read.
+        if tag.get("aria-hidden") == "true" and tag.parent:
+            is_struck = is_struck or any(map(_holds_math, tag.parent.contents[:3]))
+        if not is_wrapper and is_hidden(tag) and not _holds_math(tag):
+            is_struck = True
         if name in ("tr", "table") and sum(child.name in ("td", "th") for child in tag) > 1:
             place = place._replace(in_cell=not is_wrapper or self.elements[id(tag)] < 10)
         return _Place(
             name if is_block and not (name == "p" and place.block == "li") else place.block,
-            place.aside or (is_out and is_block),
-            place.struck or (is_out and not is_block),
+            place.aside or is_aside or (is_struck and is_block),
+            place.struck or (is_struck and not is_block),
             place.linked or is_link(tag),
             place.bold or name in ("b", "strong") or bool(_BOLD_STYLE.search(style)),
             place.in_cell,
             place.verbatim or name == "pre",
         )
+
+
+def _holds_math(node: object) -> bool:
+    children = node.contents[:3] if isinstance(node, Tag) else []
+    return any(isinstance(child, Tag) and child.name == "math" for child in children)
 
 
 def _shift(tag: Tag) -> str:
@@ -188,10 +191,12 @@ def _blocks_of(pieces: list[tuple[str, _Place]]) -> Iterator[Block]:
 
 def _block(text: str, pieces: list[tuple[str, _Place]]) -> Iterator[Block]:
     place, line = pieces[0][1], " ".join(text.split())
-    if place.aside:
+    # A name in the middle of a sentence stays there, whatever its class.
+    body = " ".join("".join(piece for piece, at in pieces if not at.aside).split())
+    if body and regex.fullmatch(r"h[1-6]", place.block):
+        yield Block(body.rstrip("¶ "), "heading", int(place.block[1]))
+    elif 2 * len(body) < len(line):
         yield Block("\n".join(text.splitlines()) if place.verbatim else line, "aside")
-    elif regex.fullmatch(r"h[1-6]", place.block):
-        yield Block(line.rstrip("¶#§ "), "heading", int(place.block[1]))
     elif (place.in_cell or place.block == "dt") and not is_prose(line):
         yield Block(line, "aside")
     else:

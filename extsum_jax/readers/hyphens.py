@@ -35,7 +35,7 @@ def ready_for(text: str, line: str, vocabulary: Counter[str]) -> str:
         return text + " "
     is_compound = (
         (tail[2] and len(right) <= 3)  # "state-of-the-art"
-        or (head[1] and len(left) <= 3 and vocabulary[left])
+        or (head[1] and left in ("to", "of", "the", "in", "on", "and", "by", "for"))
         or (_FIRST_PART.fullmatch(left) and not _ENDING.fullmatch(right))
         or (_LAST_PART.fullmatch(right) and len(left) > 2)
         or (min(len(left), len(right)) > 3 and vocabulary[left] and vocabulary[right])

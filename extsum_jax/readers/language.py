@@ -10,7 +10,7 @@ _ENGLISH = regex.compile(
 # Other languages give themselves away by their letters, or by their commonest words.
 _FOREIGN = regex.compile(
     r"[^\P{L}a-z]|\b(?:de[rns]?|das|und|ist|ein|eine|het|een|hij|niet|l[ae]s?|el|los|il|di|che|que"
-    r"|una?|une|est|em|uma|och|og|att|ja|je|na|nie|se|yang|bir)\b"
+    r"|una?|une|est|em|uma|och|og|att|ja|je|na|nie|se|yang|bir|im|es|sind|mit|auf|nicht|zu|von|du|en|del)\b"
 )
 
 

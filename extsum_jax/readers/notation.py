@@ -52,7 +52,7 @@ def _grouped(text: str) -> str:
 
 def formula(name: str, parts: Sequence[str]) -> str:
     """A MathML or Word equation element on one line, from its local name and its parts' texts."""
-    if len(parts) == len(scripts := _SCRIPTS.get(name, "")) + 1:
+    if (scripts := _SCRIPTS.get(name)) and len(parts) == len(scripts) + 1:
         return parts[0] + "".join(
             superscript(part) if script == "^" else subscript(part)
             for script, part in zip(scripts, parts[1:], strict=True)

@@ -9,7 +9,7 @@ from extsum_jax.readers.lines import RAISED_MARK
 _NUMBERS = r"\d{1,3}(?:[,–-]\d{1,3}){0,9}"
 # What belongs to the sentence just ended: closing marks, then citations such as "[3]" and "²".
 _TRAILER = regex.compile(
-    r"(?:[\p{Sentence_Terminal}\p{Pe}’”»]|[\"'“](?!\w)|(?<=[。！？])\"|\s(?:''|[)\]”»])(?!\w)"
+    r"(?:[\p{Sentence_Terminal}\p{Pe}’”»]|«(?!\w)|[\"'“](?!\w)|(?<=[。！？])\"|\s(?:''|[)\]”»])(?!\w)"
     rf"|\[\d[\d, –-]{{0,30}}\]|\[[\w ]{{1,20}}\](?!\S)|{RAISED_MARK}"
     r"|(?: ?\[\d[\d, –-]{0,30}\]){1,9}(?=\s+[\p{Lu}\p{Pi}\"]|\s*\Z)"
     rf"|(?<=(?:\p{{L}}{{3}}|[%)\]”])\.[”\"]?){_NUMBERS}(?=\s+[\p{{Pi}}\"]?\p{{Lu}}))*"
@@ -27,12 +27,12 @@ _MISSED_ENGLISH_STOP = regex.compile(
     r"|\.(?<= [a-uw-z] ?\.)(?=\s+\p{Lu}\p{Ll})"
 )
 _ABBREVIATION = regex.compile(
-    r"(?r)\b(?:(?i:e\. ?g|i\. ?e|cf|vs|viz|w\.r\.t|i\.i\.d|a\.k\.a|dr|mr|mrs|prof) ?"
+    r"(?r)\b(?:(?i:e\. ?g|i\. ?e|cf|vs|viz|w\.r\.t|i\.i\.d|a\.k\.a|dr|mr|mrs|prof|incl|excl) ?"
     r"|Figs?|Eqs?|Sec|Tab|App|Alg|Thm)\.\Z"
 )
 _ABBREVIATION_UNLESS_CAPITAL = regex.compile(
-    r"(?ri)\b(?:al|etc|approx|resp|incl|ca|figs?|eqs?|eqn|tab|secs?|sect|refs?|app|alg|thm|def"
-    r"|prop|lem|ch|chap|vol|pp?|nr|inc|ltd|corp|spp?|[a-z]\.[a-z]) ?\.\Z"
+    r"(?ri)\b(?:al|etc|approx|resp|ca|figs?|eqs?|eqn|tab|secs?|sect|refs?|app|alg|thm|def"
+    r"|prop|lem|ch|chap|vol|pp?|nr|inc|ltd|corp|spp?|paras?|ste|apt|rm|[a-z]\.[a-z]) ?\.\Z"
 )
 # Words that often open a sentence, and are no name nor the rest of one.
 _OPENER = (
@@ -44,14 +44,14 @@ _OPENER = (
 _INSIDE_NAME = regex.compile(
     r"(?<=\b(?:[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{2,4}(?<!Hm+|Mm+|Sh+|Ltd|Thx)|M[sx]|Mme|Mlle|Ft"
     rf"|Revd|Assoc|Amb|Atty|Ald|Govt|Natl|Intl|Inst|Profs|Dir|Treas)\.)\s+(?!{_OPENER})\p{{Lu}}\p{{Ll}}"
-    r"|(?<=\b(?:Nos?|Arts?)\.)\s+(?:\p{Lu}[\p{Lu}./-]{0,9}\d|[IVX]{2,}\b"
-    r"|(?<=\p{Ll} \w+\.\s)[A-HJ-Z]\b)"
+    r"|(?<=\b(?:Nos?|Arts?|Apt|[Vv]ol|[Cc]h|[Pp]ara)\.)\s+(?:\p{Lu}[\p{Lu}./-]{0,9}\d|[IVX]{2,}\b"
+    r"|(?<=\p{Ll} \w{2,4}\.\s)[A-HJ-Z]\b)"
     r"|(?<=\b[ap]\.m\.)\s+(?:\p{Lu}\p{Ll}{2,5}day|\p{Lu}{1,3}T|UTC|Eastern|Central|Pacific)\b"
     r"|\s+&\s"
-    r"|(?<=:\s1\.)(?=.{1,500}?\s2\.\s)"  # the first item of a list
+    r"|(?<=:\s1\.)(?=.{1,500}?\s2\.\s)|(?<=:\sa\.)(?=.{1,500}?\sb\.\s)"  # a list begins
 )
 _INSIDE_FOREIGN_NAME = regex.compile(
-    r"(?<=(?:^|[\s.(-])\p{Lu}\.)[\s-]+\p{Lu}"  # an initial
+    r"(?<=(?:^|[\s.(-])(?:\p{Lu}|ul|Av|Avda|ул)\.)[\s-]+\p{Lu}"  # an initial or a street
     r"|(?<=\b(?i:am|im|vom|zum|zur|beim|de[mnrs]|die|das|[ms]?eine?[mnrs]?|ihre?[mnrs]?) \d{1,3}\.)"
 )
 _BEFORE_SMALL_LETTER = regex.compile(r"(?<=\w\.)\s+\p{Ll}+\b")

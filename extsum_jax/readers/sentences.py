@@ -17,7 +17,7 @@ _WINDOW = 4000
 
 # Greek asks with a semicolon, and Armenian is often typed with a colon for its stop.
 _INNER_STOP = regex.compile(r"[\p{Sentence_Terminal};\u037e:។៕།].", regex.DOTALL)
-_INLINE_ITEM_NUMBER = regex.compile(r"\s*\d\d?\.")
+_INLINE_ITEM_NUMBER = regex.compile(r"\s*(?:\d\d?|[b-h])\.")
 _LETTER = regex.compile(r"\p{L}")
 _CONTENT = regex.compile(r"[\p{L}\p{N}]")
 

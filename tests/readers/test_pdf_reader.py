@@ -1,5 +1,8 @@
 """PDFs drawn line by line with fpdf2. The samples are model-written."""
 
+import io
+
+import pypdfium2
 import pytest
 from fpdf import FPDF
 
@@ -170,3 +173,106 @@ def test_raised_and_lowered_digits_stay_so(word, rise, expected):
         write(pdf, x, 100 - up, text, size)
         x += pdf.get_string_width(text)
     assert read(pdf).texts == [f"We looked at every {expected}."]
+
+
+PROSE = [
+    "The board met on Monday to review the",
+    "winter timetable and heard that the fog",
+    "had closed the crossing on many of the",
+    "mornings when the school bus was due.",
+]
+
+
+@pytest.mark.parametrize("shown", [0, 90, 270])
+@pytest.mark.parametrize("drawn", [0, 90, 180])
+def test_a_turned_page_is_read_from_its_first_line(shown, drawn):
+    pdf = new_pdf()
+    with pdf.rotation(drawn, 300, 400):
+        for i, line in enumerate(PROSE):
+            write(pdf, 200, 300 + 12 * i, line)
+    with pypdfium2.PdfDocument(bytes(pdf.output())) as turned:
+        turned[0].set_rotation(shown)
+        turned.save(saved := io.BytesIO())
+    assert document_from_bytes("d", saved.getvalue(), ".pdf").texts == [" ".join(PROSE)]
+
+
+def test_a_shadow_is_not_read():
+    pdf = new_pdf()
+    for offset in (0.6, 0):
+        for i, line in enumerate(PROSE * 2):
+            write(pdf, 60 + offset, 100 + 12 * i + offset, line)
+    assert read(pdf).texts == [" ".join(PROSE)] * 2
+
+
+def test_three_columns_drawn_line_by_line_are_read_in_turn():
+    pdf, days = new_pdf(), ["Monday", "Friday", "Sunday"]
+    for i, line in enumerate(PROSE):
+        for column, day in enumerate(days):
+            write(pdf, 30 + 185 * column, 100 + 12 * i, line.replace("Monday", day))
+    assert read(pdf).texts == [" ".join(PROSE).replace("Monday", day) for day in days]
+
+
+@pytest.mark.parametrize(("side", "main"), [(60, 200), (400, 60)])
+def test_a_side_column_is_not_read_into_the_text(side, main):
+    pdf = new_pdf()
+    for i, (term, line) in enumerate(
+        zip(["Ferries", "Sea fog", "Radar", "Schools"], PROSE, strict=True)
+    ):
+        for x, text in sorted([(side, term), (main, line)]):
+            write(pdf, x, 100 + 12 * i, text)
+    assert " ".join(PROSE) in read(pdf).texts
+
+
+@pytest.mark.parametrize(
+    ("head", "tail", "whole"),
+    [
+        ("an up-to-", "date", "an up-to-date"),
+        ("a face-", "to-face", "a face-to-face"),
+        ("an IL6-", "driven", "an IL6-driven"),
+        ("a self-", "funded", "a self-funded"),
+        ("a high-", "est", "a highest"),
+        ("a pre-", "and post-war", "a pre- and post-war"),
+        ("a 2018-", "2020", "a 2018-2020"),
+        ("a mg/", "kg", "a mg/kg"),
+    ],
+)
+def test_a_word_broken_at_the_lines_end_is_whole_again(head, tail, whole):
+    pdf = new_pdf()
+    write(pdf, 60, 100, f"The board asked the clerks of both of the piers for {head}")
+    write(pdf, 60, 112, f"{tail} figure before the next meeting.")
+    assert f"for {whole} figure" in read(pdf).source
+
+
+def test_an_accent_joins_the_letter_that_it_is_drawn_over_and_no_other():
+    pdf, x = new_pdf(), 60
+    for text, advances in [("It´s a caf", True), ("´", False), ("e by the pier.", True)]:
+        write(pdf, x, 100, text)
+        x += advances * pdf.get_string_width(text)
+    assert read(pdf).texts == ["It´s a café by the pier."]
+
+
+def test_a_run_in_heading_is_not_part_of_the_first_sentence():
+    pdf = new_pdf()
+    write(pdf, 60, 100, "Fog Days", style="B")
+    write(pdf, 104, 100, "The board met on Monday to review the timetable.")
+    assert read(pdf).texts == ["The board met on Monday to review the timetable."]
+
+
+def test_a_slide_has_one_title_and_its_claims_are_offered_once():
+    pdf = FPDF("landscape", "pt")
+    for claims in (["Fog is the bottleneck"], ["Fog is the bottleneck", "Radar pays for itself"]):
+        pdf.add_page()
+        write(pdf, 60, 80, "Some facts", 30, "B")
+        for i, claim in enumerate(claims):
+            write(pdf, 60, 200 + 60 * i, claim, 18, "B")
+    assert [(s.section, s.text) for s in read(pdf).sentences] == [
+        ("Some facts", "Fog is the bottleneck"),
+        ("Some facts", "Radar pays for itself"),
+    ]
+
+
+@pytest.mark.parametrize("recorded", ["Microsoft Word - draft3", "Tides in Narrow Bays"])
+def test_the_title_is_the_one_on_the_page(recorded):
+    pdf = paper(False)
+    pdf.set_title(recorded)
+    assert read(pdf).title == "Tides in Narrow Bays"

@@ -31,6 +31,23 @@ def split(text):
         ["यह एक वाक्य है।", "वह दूसरा है।"],
         ["هل هذا جيد؟", "نعم هو جيد."],
         ["Это первое предложение.", "Это второе."],
+        ["He joined the Bur. of Stat. in May.", "The govt. paid him."],
+        ["We met Cllr. Shaw and Ms. Lane at 4 p.m. Friday.", "It was late at 9 p.m.", "We left."],
+        ["It is on Oak Blvd.", "The bus stops there.", "It runs at 50 Hz.", "Nobody minds."],
+        ["See Order No. B-12 and Art. XIV for that.", "No.", "I will not."],
+        ["Tar harms the skin.12", "Soap helps (a bit).3,4", "It is 3.5 Times.²", "Few wash."],
+        ["It opened in 1902. [7]", "It shut. [8][9]", "Few know why.[note 1]", "That is all."],
+        ["It opened in 1902.[citation needed]", "It shut.¹⁻³", "That is all."],
+        ['"Stop!" Mr. Lane shouted.', '"Why?"', 'Ann said, "Go."', "They went."],
+        ["See vol. II, para. 2 for the price incl. VAT.", "Do this: a. Lift it.", "b. Pour it."],
+        ["Er kam zur Tür.", "»Wohin?«", "Keiner wusste es."],
+        ["Take two steps: 1. Lift the lid.", "2. Pour it."],
+        ["Im 19. Jahrhundert kostete es 3 Mrd. Mark.", "Es hat viele Mitglieder.", "98 sind alt."],
+        ["M. Roux est né en 50 av. J.-C. à Lyon.", "Il a dit : «\u202fJe pars.\u202f»", "Il part."],
+        ["La Sra. Ruiz llegó con el Dr. Gil.", "¿Quién lo sabe?", "Nadie lo dijo."],
+        ["В 1990 г. там жило 5 тыс. человек.", "«Где он?» — спросил А. П. Орлов.", "Все молчали."],
+        ["Τι ώρα είναι τώρα;", "Όχι, δεν ξέρω.", "Ο κ. Νίκος έφυγε."],
+        ["ខ្ញុំទៅផ្សារ។", "គាត់នៅផ្ទះ។"],
     ],
 )
 def test_sentences_joined_by_spaces_come_apart(sentences):
@@ -39,7 +56,12 @@ def test_sentences_joined_by_spaces_come_apart(sentences):
 
 @pytest.mark.parametrize(
     "sentences",
-    [["It ended.", "Then it began!", "Why?"], ["我们来了。", "他们走了！", "“好的。”", "你呢？"]],
+    [
+        ["It ended.", "Then it began!", "Why?"],
+        ["我们来了。", "他们走了！", "“好的。”", "你呢？"],
+        ["“你去哪儿？”老王问。", "5点回来。"],
+        ["「雨だ。」と彼は言った。", "2人は帰った。", "PCは残した。"],
+    ],
 )
 def test_sentences_with_no_space_between_come_apart(sentences):
     assert split("".join(sentences)) == sentences
@@ -62,6 +84,16 @@ def test_wrapped_lines_do_not_end_sentences(newline):
     first = f"The survey of the northern coast was paid for by the{newline}Harbour Trust."
     second = f"It took four years and was finished in{newline}1998."
     assert split(f"{first} {second}{newline * 2}next one") == [first, second, "next one"]
+
+
+def test_a_narrow_column_is_unwrapped_but_a_narrow_list_is_not():
+    column = "The ferry sails from\nNorth Pier each day at\nnoon, and returns on\nSunday."
+    assert split(column) == [column]
+    assert len(split("Call the harbour office\nBook the noon ferry\nPack the tent.")) == 3
+
+
+def test_a_sentence_before_a_label_is_no_speakers_name():
+    assert split("Look. Reason: fog.") == ["Look.", "Reason: fog."]
 
 
 def test_bullets_and_short_lines_are_sentences():

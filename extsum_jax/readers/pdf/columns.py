@@ -12,13 +12,14 @@ Piece = list[Word]  # a run of words with no gap that could be the one between c
 
 # A list's numbers and a transcript's names stand in a column, but belong to their lines.
 _LABEL = regex.compile(r"\W*(?:\w{0,3}|[\d.:]+)\W*|.*:")
+_MID_SENTENCE = regex.compile(r"[\p{Ll}\p{Lo}]")
 _DEEPEST = 4
 _SLACK = 3  # points
 
 
 def regions(pieces: list[Piece], depth: int = 0) -> Iterator[list[Piece]]:
     """The page's columns and what lies between them, in reading order, each as it is drawn."""
-    starts = Counter(round(piece[0].left) for piece in pieces if _is_wordy(piece))
+    starts = Counter(round(piece[0].left) for piece in pieces if not _is_label(piece))
     gutters = [start - _SLACK for start, _ in starts.most_common(8)] if depth < _DEEPEST else []
     options = [_bands(pieces, gutter) for gutter in gutters]
     sizes = [sum(len(band) for band, in_columns in bands if in_columns) for bands in options]
@@ -34,8 +35,8 @@ def regions(pieces: list[Piece], depth: int = 0) -> Iterator[list[Piece]]:
             yield from regions(band, depth + 1)
 
 
-def _is_wordy(piece: Piece) -> bool:
-    return len(piece) >= 4 or piece[-1].right - piece[0].left > 10 * piece[0].size
+def _is_label(piece: Piece) -> bool:
+    return len(piece) <= 3 and bool(_LABEL.fullmatch(" ".join(word.text for word in piece)))
 
 
 def _bands(pieces: list[Piece], gutter: float) -> list[tuple[list[Piece], bool]]:
@@ -58,15 +59,16 @@ def _bands(pieces: list[Piece], gutter: float) -> list[tuple[list[Piece], bool]]
 
 
 def _has_columns(band: list[Piece], gutter: float) -> bool:
-    right = [p[0].baseline for p in band if _is_wordy(p) and 0 <= p[0].left - gutter < 2 * _SLACK]
-    if len(right) < 3:
+    left = [piece for piece in band if piece[-1].right <= gutter]
+    right = [piece for piece in band if 0 <= piece[0].left - gutter < 2 * _SLACK]
+    return _runs_beside(left, right) or _runs_beside(right, left)
+
+
+def _runs_beside(column: list[Piece], other: list[Piece]) -> bool:
+    """Whether `column` is running text, unlike a table's cells, with `other` at its side."""
+    lines = [p for p in column if len(p) >= 4 or p[-1].right - p[0].left > 10 * p[0].size]
+    if len(lines) < 3 or not any(_MID_SENTENCE.match(line[0].text) for line in lines):
         return False
-    top, bottom = min(right) - _SLACK, max(right) + _SLACK
-    beside = [
-        piece
-        for piece in band
-        if piece[-1].right <= gutter
-        and top < piece[0].baseline < bottom
-        and (len(piece) > 3 or not _LABEL.fullmatch(" ".join(word.text for word in piece)))
-    ]
-    return len(beside) >= 2
+    heights = [line[0].baseline for line in lines]
+    top, bottom = min(heights) - _SLACK, max(heights) + _SLACK
+    return sum(top < p[0].baseline < bottom and not _is_label(p) for p in other) >= 2

@@ -165,13 +165,13 @@ def _is_title(line: Line, usual_size: float) -> bool:
 
 
 def _edge_lines(lines: list[Line]) -> list[Line]:
-    """Up to three lines at either end of a page, if clear space parts them from the rest."""
-    downwards = sorted(lines, key=lambda line: line.baseline)
+    """Up to three rows at either end of a page, if clear space parts them from the rest."""
+    downwards = sorted({round(line.baseline) for line in lines})
     size = median_high(line.size for line in lines) if lines else 0
-    edges: list[Line] = []
+    heights: set[int] = set()
     for ordered in (downwards, downwards[::-1]):
         for count, (outer, inner) in enumerate(pairwise(ordered[:4]), start=1):
-            if abs(inner.baseline - outer.baseline) > 1.7 * size:
-                edges += [line for line in ordered[:count] if not _is_title(line, size)]
+            if abs(inner - outer) > 1.7 * size:
+                heights.update(ordered[:count])
                 break
-    return list(dict.fromkeys(edges))
+    return [line for line in lines if round(line.baseline) in heights and not _is_title(line, size)]
