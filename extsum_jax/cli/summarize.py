@@ -3,7 +3,6 @@
 import argparse
 import json
 import logging
-import re
 import sys
 from collections.abc import Iterable
 from itertools import chain, islice
@@ -17,6 +16,7 @@ from extsum_jax.cli.options import (
 )
 from extsum_jax.errors import InputError
 from extsum_jax.summary import Summary
+from extsum_jax.system.terminal import printable
 
 EXAMPLES = """examples:
   extsum summarize paper.pdf
@@ -97,7 +97,7 @@ def _print(summaries: Iterable[Summary], format: str, scores: bool, several: boo
             print(json.dumps(summary.to_dict(scores)))
             continue
         text = _scored_lines(summary) if scores else str(summary)
-        print(_without_controls(f"==> {summary.id} <==\n{text}\n" if several else text))
+        print(printable(f"==> {summary.id} <==\n{text}\n" if several else text))
 
 
 def _scored_lines(summary: Summary) -> str:
@@ -106,10 +106,3 @@ def _scored_lines(summary: Summary) -> str:
         f"{'*' if index in chosen else ' '} {summary.scores[index]:.3f} {sentence.line}"
         for index, sentence in enumerate(summary.document.sentences)
     )
-
-
-def _without_controls(text: str) -> str:
-    """A terminal would obey escape sequences in a document."""
-    controls = [code for code in chain(range(32), range(127, 160)) if chr(code) != "\n"]
-    uncoloured = re.sub(r"\x1b\[[\d;]*m", "", text)
-    return uncoloured.translate(dict.fromkeys(controls, "\N{REPLACEMENT CHARACTER}"))

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from extsum_jax.errors import InputError
-from extsum_jax.readers.limits import MAX_UNZIPPED_BYTES, MAX_HTML_TAGS, check_size
+from extsum_jax.readers.limits import MAX_UNZIPPED_BYTES, MAX_XML_TAGS, check_size
 
 Element = Any  # of lxml, which has no types
 
@@ -25,7 +25,7 @@ class Archive:
         self.id = id
         self._file = zipfile.ZipFile(io.BytesIO(data))
         self.names = frozenset(self._file.namelist())
-        self._unzipped = 0
+        self._unzipped = self._tags = 0
 
     def read(self, name: str) -> bytes:
         member = self._file.getinfo(name)
@@ -38,7 +38,10 @@ class Archive:
             return file.read(member.file_size)
 
     def xml(self, name: str) -> Element:
-        return parse_xml(f"{self.id} ({name})", self.read(name))
+        data = self.read(name)
+        self._tags += data.count(b"<")
+        check_size(self.id, self._tags, MAX_XML_TAGS, "tags")
+        return parse_xml(f"{self.id} ({name})", data)
 
     def linked(self, name: str, link: str) -> str:
         """The name of the member that a link in member `name` points to."""
@@ -62,7 +65,7 @@ def open_archive(id: str, data: bytes, format: str) -> Iterator[Archive]:
 
 def parse_xml(id: str, data: bytes) -> Element:
     """The root element. Entities that HTML names become their characters; others are refused."""
-    check_size(id, data.count(b"<"), 4 * MAX_HTML_TAGS, "tags")
+    check_size(id, data.count(b"<"), MAX_XML_TAGS, "tags")
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )

@@ -62,8 +62,8 @@ def assemble(id: str, blocks: Iterable[Block], title: str | None = None) -> Docu
         elif block.kind != "aside":
             for start, end in split_run(block.text, 0, len(block.text), language):
                 place = (section, block.page_at(start), block.speaker, block.time_at(start))
-                span = (offset + start, offset + end)
-                sentences.append(Sentence(block.text[start:end], *span, *place))
+                text = block.text[start:end]
+                sentences.append(Sentence(text, offset + start, offset + end, *place))
         texts.append(label + block.text)
         offset += len(block.text) + 2
     title = " ".join((title or "").split()) or None

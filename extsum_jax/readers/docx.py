@@ -187,7 +187,7 @@ def _characters(element: Element, name: str, font: str) -> str:
         code = chr(int(_attribute(element, "char", "FFFD")[-4:], 16))
         is_symbol = _attribute(element, "font") == "Symbol"
         return from_symbol_font(code) if is_symbol else code if code.isprintable() else "\ufffd"
-    return _equation(element) if name == "oMath" else _CHARACTERS.get(name, "")
+    return equation(element) if name == "oMath" else _CHARACTERS.get(name, "")
 
 
 def _text(runs: list[_Run]) -> str:
@@ -197,13 +197,14 @@ def _text(runs: list[_Run]) -> str:
     )
 
 
-def _equation(element: Element) -> str:
+def equation(element: Element) -> str:
+    """An Office equation on one line."""
     name = local_name(element)
     if name == "t":
         return element.text or ""
     settings = _properties(element.find(f"{{*}}{name}Pr"))
     inner = [each for each in element if not local_name(each).endswith(("Pr", *_UNSEEN))]
-    parts = list(map(_equation, inner))
+    parts = list(map(equation, inner))
     if name == "d":
         between = settings.get("sepChr", "|").join(parts)
         return settings.get("begChr", "(") + between + settings.get("endChr", ")")

@@ -12,7 +12,7 @@ from extsum_jax.readers.blocks import Block
 from extsum_jax.readers.body import body_document
 from extsum_jax.readers.decoding import decode
 from extsum_jax.readers.html import html_blocks
-from extsum_jax.readers.limits import MAX_HTML_TAGS, check_size
+from extsum_jax.readers.limits import MAX_HTML_TAGS, MAX_TEXT_FILE_BYTES, check_size
 
 _ENCRYPTION = "META-INF/encryption.xml"
 _APPARATUS = regex.compile(
@@ -34,10 +34,11 @@ def epub_document(id: str, data: bytes) -> Document:
 
 
 def _blocks(archive: Archive, package_name: str) -> Iterator[Block]:
-    tags = 0
+    tags = size = 0
     for name, is_apparatus in _chapters(archive, package_name).items():
         data = archive.read(name)
         check_size(archive.id, tags := tags + data.count(b"<"), MAX_HTML_TAGS, "tags")
+        check_size(archive.id, size := size + len(data), MAX_TEXT_FILE_BYTES, "bytes of chapters")
         markup = _SELF_CLOSED.sub(r"<\1\2></\1>", decode(archive.id, data)).replace("/></", "></")
         page_types = " ".join(_PAGE_TYPE.findall(markup))
         is_apparatus |= markup.count("<section") < 2 and bool(_APPARATUS.search(page_types))

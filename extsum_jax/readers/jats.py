@@ -99,7 +99,8 @@ def _children(element: Element, level: int) -> Iterator[Block]:
 def _paragraph(element: Element, level: int) -> Iterator[Block]:
     """A list parts the paragraph; a figure, table or note anchored in it follows it."""
     is_item = local_name(element.getparent()) == "list-item"
-    pieces, floats = [element.text or ""], []
+    pieces = [element.text or ""]
+    floats: list[Block] = []
     for child in [*element, None]:
         name = "p" if child is None else local_name(child)
         if name in _ASIDES or name.startswith("table-wrap"):

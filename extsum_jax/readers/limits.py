@@ -5,6 +5,7 @@ from extsum_jax.errors import InputError
 MAX_CHARACTERS = 10_000_000
 MAX_PDF_PAGES = 5_000
 MAX_HTML_TAGS = 1_000_000
+MAX_XML_TAGS = 4_000_000
 MAX_TEXT_FILE_BYTES = 30_000_000  # plain text and markup
 MAX_MAIL_BYTES = 100_000_000  # with its attachments
 MAX_BINARY_FILE_BYTES = 500_000_000  # PDF and zipped formats, which hold pictures

@@ -7,8 +7,9 @@ from dataclasses import replace
 from extsum_jax.document import Document
 from extsum_jax.readers.archives import Archive, Element, local_name, open_archive
 from extsum_jax.readers.blocks import Block, assemble
+from extsum_jax.readers.docx import equation
 from extsum_jax.readers.limits import check_size
-from extsum_jax.readers.notation import formula, subscript, superscript
+from extsum_jax.readers.notation import subscript, superscript
 from extsum_jax.readers.prose import table_row
 
 _PRESENTATION = "ppt/presentation.xml"
@@ -99,9 +100,10 @@ def _text(element: Element) -> str:
     name = local_name(element)
     if name == "br":
         return " "
+    if name == "oMath":
+        return equation(element)
     if name not in ("r", "fld"):
-        parts = [_text(child) for child in element if not local_name(child).endswith("Pr")]
-        return formula(name, parts) if "math" in element.tag else "".join(parts)
+        return "".join(map(_text, element))
     text, style = element.findtext("{*}t", ""), element.find("{*}rPr")
     shift = "0" if style is None else style.get("baseline", "0")
     if _is_struck(element):

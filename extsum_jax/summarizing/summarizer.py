@@ -26,7 +26,7 @@ from extsum_jax.summary import Summary
 logger = logging.getLogger(__name__)
 
 # A string is the text itself, a list its sentences, a Path a file and bytes a file's content.
-Text = str | Sequence[str] | Path | bytes | Document
+DocumentLike = str | Sequence[str] | Path | bytes | Document
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +39,7 @@ class Summarizer:
     run: str | None = None  # the workdir, if this is a run's best checkpoint
     origin: Mapping[str, Any] = field(default_factory=dict)  # the experiment and seed behind it
 
-    def __call__(self, text: Text, **options: Any) -> Summary:
+    def __call__(self, text: DocumentLike, **options: Any) -> Summary:
         """Summarize one text. The options are those of `pipe`."""
         document = as_document(
             text, "0", options.pop("skip_section", ()), options.pop("input_format", None)
@@ -48,7 +48,7 @@ class Summarizer:
 
     def pipe(
         self,
-        texts: Iterable[Text],
+        texts: Iterable[DocumentLike],
         *,
         sentences: int | None = None,
         words: int | None = None,
@@ -111,7 +111,10 @@ class Summarizer:
 
 
 def as_document(
-    text: Text, id: str, skip_section: str | Sequence[str] = (), input_format: str | None = None
+    text: DocumentLike,
+    id: str,
+    skip_section: str | Sequence[str] = (),
+    input_format: str | None = None,
 ) -> Document:
     """A text of punctuation alone has no sentences."""
     if isinstance(text, Document):

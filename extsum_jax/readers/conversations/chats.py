@@ -23,11 +23,13 @@ _HEADERS = [
         rf"\[{_TIME}\]\h{_NAME}:\s",
     )
 ]
+_TIMED_LINE = regex.compile(rf"(?m)^\p{{Cf}}*\[?{_TIME}")
 # What the program wrote in a sender's name. On iOS, a left-to-right mark opens that.
 _NOTICE = regex.compile(
     r"""(?mx) \u200e(?![@+\u2068\u202a])[^\r\n]*
     | <\p{Lu}[^<>\r\n]{1,40}>(?=\h*\r?$)
     | \A\s*(?: <[^<>\r\n]{1,40}> | [^\r\n]{1,200}\.\w{2,4}\ \(\p{L}+\ \p{L}+\) | null
+        | [^\r\n]{1,200}\ •\ \u200e[^\r\n]* | Reacted\ to\ [^\r\n]{1,80}\ with\ "\S+"
         | (?:This\ message\ was|You)\ deleted(?:\ this\ message)?\.? | Missed\ \w+\ call
         | (?:image|video|audio|sticker|GIF|document)\ omitted
         | Messages\ (?:and\ calls|to\ this)[^\r\n]{1,80}end-to-end\ encrypt[^\r\n]*
@@ -45,7 +47,9 @@ def chat_document(id: str, text: str) -> Document | None:
     header = next((each for each in _HEADERS if each.search(lines, 0, _LONGEST_PREAMBLE)), None)
     headers = list(header.finditer(lines)) if header else []
     named = sum(bool(each["speaker"]) for each in headers)
-    if not named or 3 * named < len(headers) or lines.count("\n") > _MOST_LINES * len(headers):
+    if len(headers) < 2 or lines.count("\n") > _MOST_LINES * len(headers):
+        return None
+    if 3 * named < len(_TIMED_LINE.findall(lines)):  # the few colons are then part of the words
         return None
     starts = [each.start() for each in headers]
     messages = zip(headers, [*starts[1:], len(text)], strict=True)

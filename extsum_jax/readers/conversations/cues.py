@@ -14,6 +14,7 @@ from extsum_jax.readers.lines import SPEAKER
 _CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?"
 _START = rf"(?P<start>{_CLOCK}(?:[.,]\d+)?)"
 _NAME = r"(?P<speaker>[^\s:][^:\n]{0,60}?)"
+_PROPER_NAME = r"(?P<speaker>(?P<unmarked>)\p{Lu}[\w'’-]*(?:,? [\p{Lu}\d][\w'’-]*){0,3})"
 _RANGE = regex.compile(
     rf"(?m)^\h*+\[?{_START}(?:\h*-->\h*|,(?=\d+:))(?P<end>{_CLOCK}(?:[.,]\d+)?)(?:\]|.*)"
 )
@@ -22,8 +23,12 @@ _HEADERS = [
     regex.compile(rf"(?m)^\h*+{_NAME}(?:\h{{2,8}}|\t){_START}\h*$"),  # Teams, Otter
     regex.compile(rf"(?m)^\[{_NAME}\]\h{_START}\h*$"),  # Zoom's captions
     regex.compile(rf"(?m)^{_NAME}\h[(\[]{_START}[)\]]:?\h*$"),
+    regex.compile(rf"(?m)^{_PROPER_NAME} {_START}\h*$"),
+    regex.compile(rf"(?m)^{_START} {_PROPER_NAME}\h*$"),  # Word's own transcripts
     regex.compile(rf"(?m)^\[?{_START}\]?\h*$"),  # Google Meet, YouTube
+    regex.compile(rf"(?m)^\[{_START}\]\h"),
 ]
+_WEBEX_NAME = regex.compile(r'(?m)^\d+ "([^"\n]{1,100})" \(\d+\)\n(.{1,30}-->.*\n)')
 _VOICE = regex.compile(r"<v(?:\.[\w.-]+)?\h+([^<>]{1,100})>")
 _MARKUP = regex.compile(
     r"(?i)<rt>[^<]*|</?(?:[ibucv]|font|lang|ruby|rt|span)(?:[.\h][^<>]{0,200})?>|<[\d:.]+>"
@@ -31,11 +36,12 @@ _MARKUP = regex.compile(
 )
 _COMMENT = regex.compile(r"(?m)^(?<=\n\n)(?:NOTE|STYLE|REGION)(?:\h.*)?$(?:\n.+)*")
 _NEW_VOICE = regex.compile(r"(?:>>+|[-–](?!\d))\h*")
-_ANY_TAG = regex.compile(r"\[?([^:\[\]]{1,60}?)\]?:(?:\h+|$)")
+_ANY_TAG = regex.compile(r"(?|\[?([^:\[\]]{1,60}?)\]?:(?:\h+|$)|\[(\p{Lu}[^\[\]]{0,60})\]\h+)")
 _NOTICE = regex.compile(
     r"(?:[\[(][^\[\]()]{1,80}[\])]\h*)+|[♪♫].*|.{0,60} (?:started|stopped) transcription"
 )
 _LONGEST_PREAMBLE = 2000  # characters
+_LATEST_START = 300  # seconds
 _MOST_LINES = 100  # of the average cue
 
 
@@ -52,7 +58,7 @@ class Cue(NamedTuple):
 
 def read_cues(text: str, is_subtitles: bool) -> list[Cue]:
     """The lines of a transcript, without cue numbers, times and markup. Empty for other text."""
-    text = regex.sub(r"\r\n?", "\n", text)
+    text = _WEBEX_NAME.sub(r"\2<v \1>", regex.sub(r"\r\n?", "\n", text))
     headers = list(_RANGE.finditer(text)) if is_subtitles else _headers(text)
     if not headers:
         return []
@@ -82,15 +88,14 @@ def _headers(text: str) -> list[regex.Match[str]]:
             continue
         starts = [_seconds(header["start"]) for header in headers]
         rising = sum(first <= second for first, second in pairwise(starts))
-        is_early = starts[0] < 300 or ("speaker" in pattern.groupindex and _return(headers))
-        if pattern is _RANGE or (is_early and rising >= 0.9 * (len(starts) - 1)):
+        # Speakers come back, as the items of an agenda do not.
+        alternate = (
+            1 < len({each.groupdict().get("speaker") for each in headers}) <= 0.7 * len(headers)
+        )
+        is_early = starts[0] < _LATEST_START and "unmarked" not in pattern.groupindex
+        if pattern is _RANGE or ((is_early or alternate) and rising >= 0.9 * (len(starts) - 1)):
             return headers
     return []
-
-
-def _return(headers: list[regex.Match[str]]) -> bool:
-    """Whether names come back, as those of speakers do and the items of an agenda do not."""
-    return 3 * len({header["speaker"] for header in headers}) <= 2 * len(headers)
 
 
 def _without_identifier(part: str, is_vtt: bool) -> str:
@@ -153,7 +158,9 @@ def _with_tagged_speakers(cues: list[Cue]) -> list[Cue]:
 def _is_speaker(tag: regex.Match[str], count: int) -> bool:
     name = tag[1]
     is_name = SPEAKER.fullmatch(f"{name}: ") and not (name.islower() or LABEL.fullmatch(name))
-    return bool(is_name) and (count > 1 or name.isupper() or (name.istitle() and " " in name))
+    return bool(is_name and ":" in tag[0]) and (
+        count > 1 or name.isupper() or (name.istitle() and " " in name)
+    )
 
 
 def _lines(text: str) -> list[str]:

@@ -44,8 +44,12 @@ def mail_document(id: str, data: bytes) -> Document:
             for block in _message_blocks(id, message):
                 check_size(id, characters := characters + len(block.text))
                 blocks.append(block)
-    except RecursionError as error:
-        raise InputError(f"{id}: its parts nest too deeply. Save the mail as text.") from error
+    except InputError:
+        raise
+    except (RecursionError, ValueError) as error:
+        raise InputError(
+            f"{id}: a header is damaged, or its parts nest too deeply. Save the mail as text."
+        ) from error
     return assemble(id, blocks, title)
 
 

@@ -40,8 +40,10 @@ def any_text_document(id: str, text: str) -> Document:
 def conversation_document(id: str, text: str) -> Document | None:
     """The text as a timed transcript or chat, or None if it is neither."""
     check_size(id, len(text))
+    if chat := chat_document(id, text):
+        return chat
     cues = read_cues(text, is_subtitles=False)
-    return _transcript(id, cues) if cues else chat_document(id, text)
+    return _transcript(id, cues) if cues else None
 
 
 def _transcript(id: str, cues: list[Cue]) -> Document:

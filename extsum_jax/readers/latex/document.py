@@ -51,10 +51,10 @@ def latex_document(id: str, text: str, folder: Path | None) -> Document:
     try:
         blocks = list(reader.blocks(_front_matter(preamble)))
         blocks += reader.blocks(_walker(_LENGTH.sub(" ", body)).get_latex_nodes()[0])
-    except (RecursionError, LatexWalkerError) as error:
+    except (RecursionError, KeyError, LatexWalkerError) as error:
         raise InputError(
-            f"{id}: not readable as LaTeX; a brace or an environment may be left open. "
-            "Close it, or give the compiled PDF."
+            f"{id}: not readable as LaTeX; a brace may be left open, or an argument missing. "
+            "Mend it, or give the compiled PDF."
         ) from error
     return body_document(id, _with_main_text(blocks), title=reader.title)
 
@@ -153,7 +153,7 @@ class _Reader:
         return list(self.blocks(node.nodelist, "item" if is_list else kind))
 
 
-def _flattened(nodes: Sequence[Node]) -> Iterator[Node | None]:
+def _flattened(nodes: Sequence[Node]) -> Iterator[Node]:
     """The nodes without the groups that only change a font, and with None for a blank line."""
     for node in nodes or ():
         if isinstance(node, LatexGroupNode):

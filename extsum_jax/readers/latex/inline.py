@@ -19,12 +19,12 @@ from extsum_jax.readers.notation import formula, subscript, superscript
 
 Node = Any  # of pylatexenc, which has no types
 
-# Private characters stand for what can be settled only once the text around it is known.
-_CITATION = regex.compile("\ue000([^\ue000\ue001]*)\ue001")
+# Noncharacters stand for what can be settled only once the text around it is known.
+_CITATION = regex.compile("\ufdd0([^\ufdd0\ufdd1]*)\ufdd1")
 _NAMES_A_WORK = regex.compile(r"(?ri)(?:\A|[.!?]|\b(?:in|by|of|see|from|to|and|with|like))\s*\Z")
-_SCRIPT = regex.compile(r"([_^])\s*(?:\ue002([^\ue002\ue003_^]*)\ue003|([^\ue002\ue003_^]))")
-_GROUP = regex.compile(r"(?<![_^]\s*)\ue002([^\ue002\ue003_^]*)\ue003")
-_UNDERSCORE, _CARET = "\ue004", "\ue005"
+_SCRIPT = regex.compile(r"([_^])\s*(?:\ufdd2([^\ufdd2\ufdd3_^]*)\ufdd3|([^\ufdd2\ufdd3_^]))")
+_GROUP = regex.compile(r"(?<![_^]\s*)\ufdd2([^\ufdd2\ufdd3_^]*)\ufdd3")
+_UNDERSCORE, _CARET = "\ufdd4", "\ufdd5"
 _DEEPEST_SCRIPT = 12
 _STANDS_FOR_WORD = regex.compile(r"\{\}|\\ |[,.;:')]")
 _UNKNOWN = regex.compile(r"\\[A-Za-z]+(?:\(.{0,200}\))?")
@@ -45,16 +45,20 @@ class Printer(LatexNodes2Text):
 
         def cite(match: regex.Match[str]) -> str:
             is_needed = _NAMES_A_WORK.search(text, 0, match.start())
-            return f"[{match[1]}]" if is_needed else "\ue000"
+            return f"[{match[1]}]" if is_needed else "\ufdd0"
 
         text = " ".join(_CITATION.sub(cite, text).split())
-        return regex.sub(r"(?: ?\ue000)+", "", text).replace(_UNDERSCORE, "_").replace(_CARET, "^")
+        return (
+            regex.sub(r" ?\ufdd0|[\ufdd1-\ufdd3]", "", text)
+            .replace(_UNDERSCORE, "_")
+            .replace(_CARET, "^")
+        )
 
     def nodelist_to_text(self, nodelist: Sequence[Node]) -> str:
         texts = [""]
         for node in nodelist or ():
             text = self.node_to_text(node)
-            if text.startswith("\ue002") and _UNKNOWN.fullmatch(texts[-1]):
+            if text.startswith("\ufdd2") and _UNKNOWN.fullmatch(texts[-1]):
                 texts[-1] += f"({text})"  # the argument of a command that is kept by name
             else:
                 texts.append(text)
@@ -65,7 +69,7 @@ class Printer(LatexNodes2Text):
             return str(node.chars)
         if isinstance(node, LatexGroupNode):
             text = self.nodelist_to_text(node.nodelist)
-            return f"\ue002{text}\ue003" if self._in_formula else text
+            return f"\ufdd2{text}\ufdd3" if self._in_formula else text
         if isinstance(node, LatexMacroNode):
             return self._macro(node)
         if isinstance(node, LatexMathNode) or is_environment(node, commands.FORMULAS):
@@ -83,7 +87,7 @@ class Printer(LatexNodes2Text):
         self._in_formula = outer
         for _ in range(_DEEPEST_SCRIPT):  # from the inside out
             text = _SCRIPT.sub(_script, _GROUP.sub(r"\1", text))
-        return regex.sub("[\ue002\ue003]", "", text).strip()
+        return regex.sub("[\ufdd2\ufdd3]", "", text).strip()
 
     def _macro(self, node: Node) -> str:
         name, arguments = node.macroname, arguments_of(node)
@@ -95,7 +99,7 @@ class Printer(LatexNodes2Text):
             return ""
         if name in commands.CITATIONS or name in commands.REFERENCES:
             key = _verbatim(last).replace("_", _UNDERSCORE)
-            return f"\ue000{key}\ue001" if name in commands.CITATIONS else f"[{key}]"
+            return f"\ufdd0{key}\ufdd1" if name in commands.CITATIONS else f"[{key}]"
         if name in commands.FRACTIONS:
             return formula("mfrac", [self._formula([each]) for each in arguments])
         if name in ("textsuperscript", "textsubscript"):

@@ -176,7 +176,8 @@ class _Expansion:
         return [token[0]]
 
     def _until(self, closer: str) -> list[str]:
-        tokens, depth = [], 0
+        tokens: list[str] = []
+        depth = 0
         while self.ahead:
             token = self.ahead.pop()
             if token == closer and depth <= 0:

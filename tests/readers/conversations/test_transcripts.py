@@ -33,6 +33,7 @@ LAYOUTS = {
         "Board-Meeting Recording\n3 April 2031, 09:00am\n2m 5s\n\nAna Ruiz started transcription\n",
         "\n{who}   {m}:{s:02}\n{words}\n",
     ),
+    "Webex": ("WEBVTT\n\n", '{n} "{who}" (77)\n' + RANGE + "\n{words}\n\n"),
     "Zoom captions": ("", "[{who}] 00:{m:02}:{s:02}\n{words}\n\n"),
     "Google Meet": ("Transcript\n", "00:{m:02}:{s:02}\n\n{who}: {words}\n"),
 }
@@ -82,6 +83,20 @@ def test_a_transcript_in_a_word_document(layout, separator):
     assert said(document_from_bytes("call", saved.getvalue(), ".docx")) == SAID
 
 
+@pytest.mark.parametrize("header", ["{who} 0:0{n}", "00:00:0{n} {who}"])
+def test_a_bare_name_beside_a_time_is_a_speaker_if_it_comes_back(header):
+    names = ["Speaker 1", "Bo Li", "Speaker 1"]
+    text = "".join(header.format(n=n, who=who) + "\nIt is so.\n" for n, who in enumerate(names))
+    assert [each[0] for each in said(document_from_bytes("call", text.encode()))] == names
+
+
+def test_timed_lines_join_without_speakers():
+    text = b"[00:01] We have one\n[00:02] aim: to sail\n[00:03] by\n[00:04] May."
+    assert said(document_from_bytes("talk", text)) == [
+        (None, "00:00:01", "We have one aim: to sail by May.")
+    ]
+
+
 def test_sounds_and_notes_are_set_aside_and_a_dash_starts_a_turn():
     document = subtitles("We sail when", "[thunder]", "the fog lifts.", "- Do we\n- Yes, at 10:30")
     assert document.texts == ["We sail when the fog lifts.", "Do we", "Yes, at 10:30"]
@@ -96,6 +111,11 @@ def test_a_rare_tag_holds_until_the_next_and_other_colons_are_words():
         *(("ANA", text) for text in ["Look out!", "Reason: fog.", "It is thick.", "Go on. 42"]),
         ("BO", "No."),
     ]
+
+
+def test_names_in_brackets_are_speakers():
+    document = subtitles("[Ana] We sail.", "[Bo] When?", "[Ana] In May.")
+    assert [each.speaker for each in document.sentences] == ["Ana", "Bo", "Ana"]
 
 
 def test_an_interjection_does_not_cut_a_sentence():
