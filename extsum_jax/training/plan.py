@@ -58,15 +58,15 @@ def dry_run(
     config: ConfigLike, workdir: Location, overrides: Mapping[str, Any] | None = None
 ) -> Plan:
     """Check the config, corpora, weights and workdir as `train` would, and write nothing."""
-    config = resolve(config, overrides)
-    require_platform(config.runtime.platform)
-    run = checked_workdir(workdir, config)
-    if not (root := prepared_root(config)).exists():  # one that exists may be full, and read-only
+    settings = resolve(config, overrides)
+    require_platform(settings.runtime.platform)
+    run = checked_workdir(workdir, settings)
+    if not (root := prepared_root(settings)).exists():  # one that exists may be full, and read-only
         open_for_writing(root)
-    splits = config_splits(config)
-    resumed = resuming_point(run, config, splits)
+    splits = config_splits(settings)
+    resumed = resuming_point(run, settings, splits)
     count, sample, stands_for = _count_and_sample(splits.train)
-    start = resumed or starting_point(config, sample, METHODS[config.method].fit_tables)
+    start = resumed or starting_point(settings, sample, METHODS[settings.method].fit_tables)
 
     method, sizes, example = start.method, [], None
     for group in in_groups(sample, lambda document: document):
@@ -74,7 +74,7 @@ def dry_run(
             sizes.append(len(examples))
             example = examples[0] if examples else example
     if example is None:
-        raise InputError(f"{', '.join(config.data.train)}: no text to train on")
+        raise InputError(f"{', '.join(settings.data.train)}: no text to train on")
     epoch = start.examples or round(count * np.average(sizes, weights=stands_for))
     shapes = parameter_shapes(method, method.batches([example], Layout())[0])
     checked_weights(start, shapes)
@@ -84,9 +84,9 @@ def dry_run(
         documents=(count, len(splits.validation), len(splits.test)),
         sampled=count if start.examples else len(sample),
         examples=epoch,
-        steps=total_steps(config, epoch),
+        steps=total_steps(settings, epoch),
         parameters=_size(shapes),
-        trainable_parameters=_size(trainable_and_frozen(config, shapes)[0]),
+        trainable_parameters=_size(trainable_and_frozen(settings, shapes)[0]),
         devices=f"{jax.device_count()} {jax.default_backend()} on this machine, in {method.dtype}",
     )
 
