@@ -17,6 +17,7 @@ from extsum_jax.corpora.source_entries import OnError, SourceReader
 from extsum_jax.corpora.sources import Files, open_source
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
+from extsum_jax.readers.conversations.tags import with_speakers
 
 logger = logging.getLogger(__name__)
 _ERRORS_SHOWN = 10
@@ -106,7 +107,7 @@ class Corpus:
         """These entries, split into sentences."""
         for entry in entries:
             try:
-                document = replace(entry.body(), id=entry.id)
+                document = with_speakers(replace(entry.body(), id=entry.id))
             except InputError as error:
                 self._report(entry.id, error)
                 continue

@@ -111,6 +111,7 @@ def test_dialogsum_table_has_a_row_per_reference(tmp_path):
     assert [d.id for d in documents] == ["test_0", "test_1", "test_2"]
     assert documents[1].references == (("Take 1.",), ("Take 2.",), ("Take 3.",))
     assert documents[1].texts == talk.splitlines()
+    assert [sentence.speaker for sentence in documents[1].sentences] == ["#Person1#", "#Person2#"]
 
 
 def test_arxiv_as_published_and_as_exported(read):
