@@ -86,7 +86,7 @@ def furniture(root: Tag) -> tuple[set[int], set[int]]:
 def _is_site_header(tag: Tag, titled: set[int]) -> bool:
     """An article's own header holds its headline, and often its opening words."""
     near = [parent.name for parent in islice(tag.parents, 4)]
-    return "article" not in near and (id(tag) not in titled or tag.parent.name == "body")
+    return "article" not in near and (id(tag) not in titled or near[0] == "body")
 
 
 class _Measure:
@@ -140,7 +140,8 @@ def _is_named(tag: Tag, names: list[list[str]], kind: regex.Pattern[str], size: 
 
 def _is_section(tag: Tag) -> bool:
     """Generators make the id of a section from its heading."""
-    heading = next((child for child in tag.contents[:6] if child.name in _HEADINGS), None)
+    children = (child for child in tag.contents[:6] if isinstance(child, Tag))
+    heading = next((child for child in children if child.name in _HEADINGS), None)
     if heading is None or not tag.get("id"):
         return False
     words = {word.lower() for word in _NAME_WORD.findall(str(tag["id"]))}

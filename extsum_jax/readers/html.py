@@ -64,7 +64,7 @@ def _parsed(markup: str) -> Tag:
 def _title(root: Tag) -> str | None:
     """The headline, without the site's name that <title> adds to it."""
     named = root.find("title")
-    title = " ".join(named.get_text().split()) if named and named.parent.name != "svg" else ""
+    title = " ".join(named.get_text().split()) if named and not named.find_parent("svg") else ""
     headlines = [" ".join(h1.get_text().split()) for h1 in root.find_all("h1", limit=5)]
     shared = [line for line in headlines if line in title and 2 * len(line) > len(title)]
     return max(shared, key=len, default=title or next(iter(headlines), ""))[:500] or None
@@ -135,7 +135,7 @@ class _Page:
             is_struck = is_struck or any(map(_holds_math, tag.parent.contents[:3]))
         if not is_wrapper and is_hidden(tag) and not _holds_math(tag):
             is_struck = True
-        if name in ("tr", "table") and sum(child.name in ("td", "th") for child in tag) > 1:
+        if name in ("tr", "table") and len(tag(["td", "th"], recursive=False, limit=2)) > 1:
             place = place._replace(in_cell=not is_wrapper or self.elements[id(tag)] < 10)
         return _Place(
             name if is_block and not (name == "p" and place.block == "li") else place.block,

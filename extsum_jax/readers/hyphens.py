@@ -10,7 +10,7 @@ _HEAD = regex.compile(r"(?r)(-?)(\p{L}+)[-‐]\Z")
 _TAIL = regex.compile(r"(\p{Ll}+)(-?)")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}，。、]{2}")
 _JOINING_MARK = regex.compile(r"\S[-‐–—/]")
-_FIRST_PART = regex.compile(r"cross|well|self|high|low|long|short|half|full|large|small|two|three")
+_FIRST_PART = regex.compile(r"cross|well|self|non|high|low|long|short|half|full|large|small|two")
 _LAST_PART = regex.compile(r"based|related|specific|dependent|induced|driven|free|term|scale|level")
 _ENDING = regex.compile(r"e[drs]\w{0,3}|ings?|ish\w*|ly|ness|less|en\w{0,3}|age|ways?|lights?\w*")
 

@@ -44,7 +44,7 @@ _OPENER = (
 _INSIDE_NAME = regex.compile(
     r"(?<=\b(?:[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{2,4}(?<!Hm+|Mm+|Sh+|Ltd|Thx)|M[sx]|Mme|Mlle|Ft"
     rf"|Revd|Assoc|Amb|Atty|Ald|Govt|Natl|Intl|Inst|Profs|Dir|Treas)\.)\s+(?!{_OPENER})\p{{Lu}}\p{{Ll}}"
-    r"|(?<=\b(?:Nos?|Arts?|Apt|[Vv]ol|[Cc]h|[Pp]ara)\.)\s+(?:\p{Lu}[\p{Lu}./-]{0,9}\d|[IVX]{2,}\b"
+    r"|(?<=\b(?:Nos?|Arts?|Apt|[Vv]ol|[Cc]h|[Pp]ara)\.)\s+(?:\p{Lu}[\p{Lu}./–-]{0,9}\s?\d|[IVX]{2,}\b"
     r"|(?<=\p{Ll} \w{2,4}\.\s)[A-HJ-Z]\b)"
     r"|(?<=\b[ap]\.m\.)\s+(?:\p{Lu}\p{Ll}{2,5}day|\p{Lu}{1,3}T|UTC|Eastern|Central|Pacific)\b"
     r"|\s+&\s"

@@ -34,7 +34,7 @@ def split(text):
         ["He joined the Bur. of Stat. in May.", "The govt. paid him."],
         ["We met Cllr. Shaw and Ms. Lane at 4 p.m. Friday.", "It was late at 9 p.m.", "We left."],
         ["It is on Oak Blvd.", "The bus stops there.", "It runs at 50 Hz.", "Nobody minds."],
-        ["See Order No. B-12 and Art. XIV for that.", "No.", "I will not."],
+        ["See Docket No. FAA–12 and Art. XIV for that.", "No.", "I will not."],
         ["Tar harms the skin.12", "Soap helps (a bit).3,4", "It is 3.5 Times.²", "Few wash."],
         ["It opened in 1902. [7]", "It shut. [8][9]", "Few know why.[note 1]", "That is all."],
         ["It opened in 1902.[citation needed]", "It shut.¹⁻³", "That is all."],

@@ -19,7 +19,7 @@ from extsum_jax.readers.pdf.words import read_pages
 from extsum_jax.readers.prose import may_be_heading
 from extsum_jax.readers.sections import section_name
 
-_WORD = regex.compile(r"\p{L}{3,}|\p{Lo}{1,2}")
+_WORD = regex.compile(r"\p{Lo}{1,2}|\p{L}[\w.]{2,}")
 _WORDS_ON_A_SLIDE = 120
 _TITLE_LEVEL, _BODY_LEVEL = 8, 10  # of type a fifth larger than the body's, and of the body's
 
@@ -78,9 +78,11 @@ def _as_slides(blocks: list[Block]) -> Iterator[Block]:
         fewest = 5 if sum(block.kind != "item" for block in slide) > 5 else 2  # in a diagram
         for block in slide:
             if not (has_title and block is title):
-                is_point = block.kind == "item" or len(_WORD.findall(block.text)) >= fewest
-                is_new = is_point and block.text not in seen and block.kind != "aside"
-                yield replace(block, kind="item" if is_new else "aside")
+                is_label = block.kind != "item" and (
+                    len(_WORD.findall(block.text)) < fewest or block.text.endswith((":", "-"))
+                )
+                is_point = not (is_label or block.kind == "aside" or block.text in seen)
+                yield replace(block, kind="item" if is_point else "aside")
                 seen.add(block.text)
 
 

@@ -23,6 +23,7 @@ _TITLE_WORDS = regex.compile(r"(?:[\d.]+ )?\p{Lu}[\p{L} ,’'/&-]{2,90}\p{L}")
 _LETTER_SPACED = regex.compile(r"(?:\p{L} ){4,}\p{L}")
 _SUBSECTION = regex.compile(r"\d+\.\d|[A-Z]\. [^,]+$")
 _FOOTNOTE = regex.compile(r"\d\d? ?[^\d.)]|[*∗†‡§\p{No}]")
+_FIELD = regex.compile(r"\p{Lu}[\w -]{1,25}: ")
 _LEADER = regex.compile(r"\.{6}")  # leads the eye across a table
 
 
@@ -84,6 +85,8 @@ def _continues(paragraph: list[Line], line: Line, body: _Body) -> bool:
             and not (CAPTION.match(line.text) or CAPTION.match(paragraph[0].text))
         )
     if step > body.leading * (1.45 if mid_sentence else 1.2):
+        return False
+    if _FIELD.match(paragraph[0].text) and _FIELD.match(line.text):
         return False
     margin = max(other.right for other in [*paragraph[-3:], line])
     first_word = (line.right - line.left) * len(line.text.split()[0]) / len(line.text)
