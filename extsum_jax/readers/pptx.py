@@ -83,8 +83,9 @@ def _blocks(element: Element, is_aside: bool = False) -> Iterator[Block]:
         yield from table_row([" ".join(_lines(cell).split()) for cell in element.iter("{*}tc")])
     elif name != "Fallback" and _role(element) not in _TITLES:  # a fallback repeats its neighbour
         is_hidden = element.find("*/{*}cNvPr[@hidden='1']") is not None
+        is_aside = is_aside or is_hidden or _role(element) in _FURNITURE
         for child in element:
-            yield from _blocks(child, is_aside or is_hidden or _role(element) in _FURNITURE)
+            yield from _blocks(child, is_aside)
 
 
 def _lines(element: Element) -> str:

@@ -6,6 +6,7 @@ from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from email.policy import Compat32
 from email.utils import parsedate_tz
 from itertools import groupby
 from typing import cast
@@ -26,7 +27,15 @@ _SOFT_BREAK = regex.compile(r"(?m)^(?!>|-- \r?$).*\K \r?\n(?![>\r\n]|-- )")
 _ENCODING = "Content-Transfer-Encoding"
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _LONGEST_STUB = 200  # bytes, as in "Your program cannot show this mail"
-_LONGEST_ENCODED_HEADER = 5000  # characters; decoding takes quadratic time
+_LONGEST_PARSED_HEADER = 5000  # characters; parsing one takes quadratic time
+
+
+class _Policy(Compat32):
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        if name.lower().startswith("content-") and len(value) > _LONGEST_PARSED_HEADER:
+            raise ValueError(name)
+        return name, value
 
 
 def mail_document(id: str, data: bytes) -> Document:
@@ -56,16 +65,16 @@ def mail_document(id: str, data: bytes) -> Document:
 def _messages(data: bytes) -> Iterator[Message]:
     data = regex.sub(rb"\r(?!\n)", b"\n", data.removeprefix(b"\xef\xbb\xbf").lstrip())
     if not _SEPARATOR.match(data):
-        yield message_from_bytes(data)
+        yield message_from_bytes(data, policy=_Policy())
         return
     for message in _SEPARATOR.split(data)[1:]:
-        yield message_from_bytes(_ESCAPED_FROM.sub(b"", message))
+        yield message_from_bytes(_ESCAPED_FROM.sub(b"", message), policy=_Policy())
 
 
 def _header(id: str, message: Message, name: str) -> str:
     value = message.get(name, "")
     try:
-        is_long = len(str(value)) > _LONGEST_ENCODED_HEADER
+        is_long = len(str(value)) > _LONGEST_PARSED_HEADER
         pieces = [(str(value), None)] if is_long else decode_header(value)
     except HeaderParseError:
         pieces = [(str(value), None)]

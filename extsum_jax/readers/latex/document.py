@@ -23,6 +23,7 @@ from extsum_jax.readers.latex.macros import expand
 from extsum_jax.readers.prose import table_row
 
 _BLANK_LINE = regex.compile(r"\n\h*+\n")
+_LONG_GAP = regex.compile(r"\s{200,}")  # pylatexenc reads one in quadratic time
 _CODE = regex.compile(
     r"(?s)\\begin\{(verbatim\*?|Verbatim|lstlisting|minted)\}(.*?)(?:\\end\{\1\}|\Z)"
 )
@@ -44,6 +45,7 @@ def latex_document(id: str, text: str, folder: Path | None) -> Document:
     """The source is the text as it would be printed, so comments are not in it."""
     source = _CODE.sub(r"\\begin{verbatim}\2\\end{verbatim}", expand(id, text, folder))
     source = _ADDRESS.sub(lambda address: regex.sub(r"[%$]", r"\\\g<0>", address[0]), source)
+    source = _LONG_GAP.sub(lambda gap: "\n\n" if gap[0].count("\n") > 1 else " ", source)
     parts = _DOCUMENT_EDGE.split(source, maxsplit=2)
     preamble, body = parts[:2] if len(parts) > 1 else ("", source)
     _require_closed_arguments(id, body)

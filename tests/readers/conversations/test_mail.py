@@ -100,6 +100,7 @@ def test_a_mailbox_is_one_document():
     ]
 
 
-def test_parts_nested_without_end_are_refused():
-    with pytest.raises(InputError, match="nest too deeply"):
-        document_from_bytes("mail", b"Content-Type: message/rfc822\n\n" * 3000, ".eml")
+@pytest.mark.parametrize("data", [b"Content-Type: message/rfc822\n\n", b'Content-Type: a;b="'])
+def test_parts_or_parameters_without_end_are_refused(data):
+    with pytest.raises(InputError, match="a header is damaged, or its parts nest too deeply"):
+        document_from_bytes("mail", data * 3000, ".eml")
