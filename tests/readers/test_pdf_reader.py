@@ -276,3 +276,12 @@ def test_the_title_is_the_one_on_the_page(recorded):
     pdf = paper(False)
     pdf.set_title(recorded)
     assert read(pdf).title == "Tides in Narrow Bays"
+
+
+def test_labelled_fields_are_not_run_together():
+    pdf = new_pdf()
+    for i, line in enumerate(
+        ["Crossing time:", "twenty minutes in calm weather", "Fare: 4 pounds"]
+    ):
+        write(pdf, 60, 100 + 12 * i, line)
+    assert read(pdf).texts == ["Crossing time: twenty minutes in calm weather", "Fare: 4 pounds"]

@@ -23,7 +23,7 @@ _TITLE_WORDS = regex.compile(r"(?:[\d.]+ )?\p{Lu}[\p{L} ,’'/&-]{2,90}\p{L}")
 _LETTER_SPACED = regex.compile(r"(?:\p{L} ){4,}\p{L}")
 _SUBSECTION = regex.compile(r"\d+\.\d|[A-Z]\. [^,]+$")
 _FOOTNOTE = regex.compile(r"\d\d? ?[^\d.)]|[*∗†‡§\p{No}]")
-_FIELD = regex.compile(r"\p{Lu}[\w -]{1,25}: ")
+_FIELD = regex.compile(r"\p{Lu}[\w -]{1,25}:(?: |$)")
 _LEADER = regex.compile(r"\.{6}")  # leads the eye across a table
 
 
