@@ -280,8 +280,10 @@ def test_the_title_is_the_one_on_the_page(recorded):
 
 def test_labelled_fields_are_not_run_together():
     pdf = new_pdf()
-    for i, line in enumerate(
-        ["Crossing time:", "twenty minutes in calm weather", "Fare: 4 pounds"]
-    ):
-        write(pdf, 60, 100 + 12 * i, line)
-    assert read(pdf).texts == ["Crossing time: twenty minutes in calm weather", "Fare: 4 pounds"]
+    fields = [
+        "Crossing time: twenty minutes in calm weather",
+        "Single fare: four pounds for an adult",
+    ]
+    for i, field in enumerate(fields):
+        write(pdf, 60, 100 + 12 * i, field)
+    assert read(pdf).texts == fields
