@@ -216,6 +216,8 @@ def _record(document: Document) -> dict[str, object]:
         **record,
         **({"references": references} if references[1:] else {}),
         **({"sections": sections} if any(sections) else {}),
+        **({"title": document.title} if document.title else {}),
+        **({"labels": document.labels} if document.labels else {}),
     }
 
 

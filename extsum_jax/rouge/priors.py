@@ -12,13 +12,14 @@ ORDERS = ("unigram", "bigram")
 # An n-gram in fewer documents than this is unknown.
 _FEWEST_DOCUMENTS = 3
 _MERGE_EVERY = 2000
+_COLUMNS = 5  # see `_observe`; tables of format 1 lack the last
 
 
 def count_priors(documents: Iterable[Document], kept: Sequence[int]) -> dict[str, np.ndarray]:
     """Tables of the `kept` commonest unigrams and bigrams. A repeated document counts once."""
     counted: set[int] = set()
     parts: list[list[tuple[np.ndarray, np.ndarray]]] = [
-        [(np.zeros(0, np.uint32), np.zeros((0, 4), np.float32))] for _ in ORDERS
+        [(np.zeros(0, np.uint32), np.zeros((0, _COLUMNS), np.float32))] for _ in ORDERS
     ]
     for document in documents:
         if not document.references or _fingerprint(document) in counted:
@@ -45,39 +46,42 @@ def count_priors(documents: Iterable[Document], kept: Sequence[int]) -> dict[str
 def look_up(
     tables: dict[str, np.ndarray], ngrams: Ngrams, training_on: Document | None = None
 ) -> list[np.ndarray]:
-    """The sums of `_observe` over the corpus, or 0 if unknown: [unigrams, 4], [bigrams, 4].
+    """The sums of `_observe` over the corpus, 0 if unknown: [n-grams, columns] for each order.
 
     A document that is being trained on has its own counts taken out, if they were ever put in:
     else its priors would give its reference away.
     """
-    own: list[np.ndarray] = [np.zeros(4, np.float32)] * len(ORDERS)
+    own: list[np.ndarray] = [np.zeros(_COLUMNS, np.float32)] * len(ORDERS)
     if training_on is not None and _fingerprint(training_on) in tables["counted"]:
         own = _observe(training_on, ngrams)
     priors = []
     for order, keys, excluded in zip(ORDERS, ngrams.keys, own, strict=True):
         row, found = _find(tables[f"{order}_keys"], keys)
-        sums = np.zeros((len(keys), 4), np.float32)
+        sums = np.zeros((len(keys), 1 + tables[f"{order}_means"].shape[1]), np.float32)
         sums[found, 0] = tables[f"{order}_documents"][row[found]]
         sums[found, 1:] = tables[f"{order}_means"][row[found]] * sums[found, :1]
-        sums = np.maximum(sums - excluded, 0)
+        sums = np.maximum(sums - excluded[..., : sums.shape[1]], 0)
         priors.append(sums * (sums[:, :1] >= tables[f"{order}_floor"]))
     return priors
 
 
 def _observe(document: Document, ngrams: Ngrams) -> list[np.ndarray]:
-    """One document's part of the sums, as [n-grams, 4] for each order.
+    """One document's part of the sums, as [n-grams, columns] for each order.
 
     The columns: 1; whether a reference holds the n-gram; how much more than the document's other
-    sentences the n-gram's own recur there (which marks cue words); its log count.
+    sentences the n-gram's own recur there (which marks cue words); its log count; and the
+    reference's log length, which marks the kind of document.
     """
-    counts = [ngrams.counts_in(reference)[:2] for reference in document.references]
+    counts = [ngrams.counts_in(reference) for reference in document.references]
     held = [np.mean([count[order] > 0 for count in counts], axis=0) for order in range(2)]
     overlap = ngrams.sentence_means(held[1][ngrams.bigram])[ngrams.sentence]
     overlap /= overlap.sum() / max(len(overlap), 1) + 0.02
+    log_length = np.mean([np.log1p(length) for _, _, length in counts])
     observed = []
     for (ids, size), hit in zip(ngrams.occurrences, held, strict=True):
         count = np.maximum(np.bincount(ids, minlength=size), 1)
         columns = [np.ones(size), hit, np.bincount(ids, overlap, size) / count, np.log(count)]
+        columns.append(np.full(size, log_length))
         observed.append(np.stack(columns, axis=1, dtype=np.float32))
     return observed
 

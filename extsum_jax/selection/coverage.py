@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from extsum_jax.selection.readable import readable_sentences
 # passes over the document grows only with the logarithm of the summary's length.
 _EXACT_PICKS = 32
 _SWAP_ROUNDS = 2
+_OPENING_ROUNDS = 6
 _TIE = 1e-9
 
 
@@ -91,18 +93,40 @@ class CoverageChooser:
     document: Document
     objective: ExpectedRouge
     readable: np.ndarray  # [sentences]; the others are picked only when the budget forces it
+    dependent: np.ndarray  # [sentences]; these need the one before, so no summary opens with them
 
     @classmethod
     def of(
-        cls, document: Document, ngrams: Ngrams, forecast: Forecast, bigram_weight: float
+        cls,
+        document: Document,
+        ngrams: Ngrams,
+        forecast: Forecast,
+        bigram_weight: float,
+        dependent: np.ndarray | None = None,
     ) -> Self:
         objective = ExpectedRouge(ngrams, forecast, bigram_weight)
-        return cls(document, objective, readable_sentences(document))
+        if dependent is None:
+            dependent = np.zeros(len(document.sentences), bool)
+        return cls(document, objective, readable_sentences(document), dependent)
 
     def __call__(self, candidates: np.ndarray, budget: Budget) -> list[int]:
         candidates = np.asarray(candidates, np.intp)
         if not len(candidates):
             return []
+        chosen = self._best(candidates, budget)
+        for _ in range(_OPENING_ROUNDS):
+            opening = list(takewhile(self.dependent.__getitem__, sorted(chosen)))
+            rest = np.setdiff1d(candidates, opening)
+            if not opening or len(rest) < len(chosen):
+                break
+            options, before = [self._best(rest, budget)], opening[0] - 1
+            if not budget and before in candidates and self.readable[before]:
+                options.append([before, *chosen])
+            chosen = max(options, key=lambda picks: self.objective.scores_with(picks)[0])
+            candidates = rest
+        return chosen
+
+    def _best(self, candidates: np.ndarray, budget: Budget) -> list[int]:
         good = candidates[self.readable[candidates]]
         pool = good if len(good) else candidates
         ones = np.ones(len(self.readable), int)

@@ -97,7 +97,7 @@ def _features(
     words = np.log1p(len(ngrams.unigram)) / 4
     features = []
     priors = look_up(tables, ngrams, training_on)
-    for (ids, size), (documents, held, _, _) in zip(
+    for (ids, size), (documents, held, *_) in zip(
         ngrams.occurrences, (prior.T for prior in priors), strict=True
     ):
         count = np.log1p(np.bincount(ids, minlength=size))

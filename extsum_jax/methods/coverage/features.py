@@ -36,6 +36,7 @@ _MARKS = {
 _MARK_KINDS = np.full(1 << 16, -1, np.int8)  # by code point
 for _kind, _marks in enumerate(_MARKS.values()):
     _MARK_KINDS[list(map(ord, _marks))] = _kind
+TYPICAL_LOG_LENGTH = 5.0  # of a summary
 # Each has one value per n-gram or sentence. Saved weights depend on the columns' order.
 Columns = dict[str, np.ndarray]
 # Longer documents than any trained on must not push a feature where the network has never been.
@@ -43,7 +44,7 @@ _LONGEST_WORDS, _LONGEST_SENTENCES = 20_000, 1000
 
 
 def document_features(
-    document: Document, ngrams: Ngrams, priors: list[np.ndarray], corpus: int
+    document: Document, ngrams: Ngrams, priors: list[np.ndarray], corpus: int, context: bool
 ) -> Example:
     """`priors` comes from `priors.look_up`; `corpus` is how many documents it counted."""
     rarity = [np.log((corpus + 1) / (sums[:, 0] + 1)) / np.log(corpus + 2) for sums in priors]
@@ -66,6 +67,10 @@ def document_features(
         **_punctuation_columns(document),
         **_section_columns(document),
     }
+    if context:
+        extra = _context_columns(document, ngrams, priors, rarity[0])
+        for columns, more in zip((unigrams, bigrams, sentences), extra, strict=True):
+            columns |= more
     return {
         "word_unigram": ngrams.unigram,
         "word_bigram": ngrams.bigram,
@@ -86,7 +91,7 @@ def _ngram_columns(
     np.maximum.at(last, ids, np.arange(len(ids)))
     log_count = np.log(np.maximum(count * min(1, _LONGEST_WORDS / words), 1))
     weight = np.log1p(count) * rarity
-    documents, held, overlap, usual_log_count = prior.T
+    documents, held, overlap, usual_log_count = prior.T[:4]
     edge = words // 8 + 1
     at_start, at_end = (
         np.bincount(part, minlength=len(count)) for part in (ids[:edge], ids[-edge:])
@@ -177,6 +182,27 @@ def _section_columns(document: Document) -> Columns:
     columns["opens_section"] = np.array([False, *changes])
     columns["closes_section"] = np.array([*changes, False])
     return columns
+
+
+def _context_columns(
+    document: Document, ngrams: Ngrams, priors: list[np.ndarray], rarity: np.ndarray
+) -> tuple[Columns, Columns, Columns]:
+    """The title, and how long the summaries of documents with these words are."""
+    in_title = [counts > 0 for counts in ngrams.counts_in([document.title or ""])[:2]]
+    lengths = [(sums[:, 4] - TYPICAL_LOG_LENGTH * sums[:, 0]) / (sums[:, 0] + 2) for sums in priors]
+    unigrams, bigrams = (
+        {"in_title": 2 * held, "prior_summary_length": length}
+        for held, length in zip(in_title, lengths, strict=True)
+    )
+    size, title_weight = len(ngrams.lengths), in_title[0] * rarity
+    overlap = ngrams.sentence_means(title_weight[ngrams.unigram]) * ngrams.lengths
+    sentences = {
+        "has_title": np.full(size, bool(document.title)),
+        "share_of_title": 2 * np.minimum(overlap / (title_weight.sum() + 0.5), 1.5),
+        "prior_summary_length": 3 * ngrams.sentence_means(lengths[1][ngrams.bigram]),
+        "document_summary_length": np.full(size, 4 * lengths[0].mean()),
+    }
+    return unigrams, bigrams, sentences
 
 
 def _matrix(columns: Columns) -> np.ndarray:

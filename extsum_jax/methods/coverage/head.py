@@ -14,9 +14,8 @@ import jax
 import jax.numpy as jnp
 
 from extsum_jax.encoder.dropout import dropout, token_seeds
+from extsum_jax.methods.coverage.features import TYPICAL_LOG_LENGTH
 
-UNIGRAM_LEVELS, BIGRAM_LEVELS = 24, 4
-_TYPICAL_LOG_LENGTH = 5.0
 # Some papers look unfamiliar too, so a fallback may change a length by half at most.
 _FARTHEST_MOVE = 0.4
 _DISTANCES = (1, 3, 9)  # in sentences
@@ -30,8 +29,8 @@ _Dense = partial(nn.Dense, precision="highest")
 @partial(jax.export.register_namedtuple_serialization, serialized_name="CoverageOutputs")
 class CoverageOutputs(NamedTuple):
     # Level k is the logit that the reference holds the n-gram k + 1 times, given that it does k.
-    unigrams: jax.Array  # [rows, unigrams, UNIGRAM_LEVELS]
-    bigrams: jax.Array  # [rows, bigrams, BIGRAM_LEVELS]
+    unigrams: jax.Array  # [rows, unigrams, levels]
+    bigrams: jax.Array  # [rows, bigrams, levels]
     sentences: jax.Array  # [rows, sentences], the logit of being in a good extract
     log_length: jax.Array  # [rows, documents]
 
@@ -43,6 +42,8 @@ class CoverageHead(nn.Module):
     sentence_width: int
     rounds: int
     dropout: float
+    unigram_levels: int
+    bigram_levels: int
 
     @nn.compact
     def __call__(
@@ -83,19 +84,19 @@ class CoverageHead(nn.Module):
             bigrams += _dense(_soft_maximum(words, bigram, len(bigrams)) - 1, width)
             unigrams += _gated(nn.LayerNorm()(unigrams), width)
 
-        log_length = _TYPICAL_LOG_LENGTH + _dense(_gated(whole, sentence_width), 1)[:, 0]
+        log_length = TYPICAL_LOG_LENGTH + _dense(_gated(whole, sentence_width), 1)[:, 0]
         if "document_fallback" in row:
             weight, fallback = row["document_fallback"].T
             log_length += weight * jnp.clip(fallback - log_length, -_FARTHEST_MOVE, _FARTHEST_MOVE)
         # Told the true length in training, the n-gram layers need not guess the kind of corpus.
         given = jnp.log1p(row["document_length"]) if "document_length" in row else log_length
-        context = jnp.hstack([whole / 4, 2 * (given[:, None] - _TYPICAL_LOG_LENGTH)])
+        context = jnp.hstack([whole / 4, 2 * (given[:, None] - TYPICAL_LOG_LENGTH)])
         unigrams += _take(_dense(context, width), row["unigram_document"])
         hidden = nn.relu(_dense(unigrams, 2 * width))
         bigrams += _take(_dense(hidden, width), left) + _take(_dense(hidden, width), right)
         return CoverageOutputs(
-            _logits(hidden, UNIGRAM_LEVELS),
-            _logits(nn.relu(bigrams), BIGRAM_LEVELS),
+            _logits(hidden, self.unigram_levels),
+            _logits(nn.relu(bigrams), self.bigram_levels),
             _logits(nn.LayerNorm()(sentences), 1)[:, 0],
             log_length,
         )

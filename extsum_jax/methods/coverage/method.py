@@ -21,6 +21,7 @@ from extsum_jax.methods.coverage.familiarity import unfamiliarity, without_profi
 from extsum_jax.methods.coverage.features import document_features
 from extsum_jax.methods.coverage.head import CoverageHead
 from extsum_jax.methods.coverage.network import CoverageNetwork, coverage_loss
+from extsum_jax.methods.coverage.openers import OpenerCounts, dependent_sentences
 from extsum_jax.methods.coverage.rows import Placement, pack_documents
 from extsum_jax.methods.coverage.word_tokens import TOKEN_ARRAYS, pack_tokens, word_tokens
 from extsum_jax.methods.encoded import encoder_spec
@@ -43,11 +44,14 @@ class Coverage(Method):
         config.encoder.name = ""  # name one to add its token states to the head's words
         config.examples.max_tokens = 256  # per encoder block
         config.examples.priors = (30_000, 220_000)  # unigrams and bigrams kept in the tables
+        config.examples.context = False  # True adds the title, and the kind of document
         config.labels.extracts = 3  # oracle extracts averaged into each sentence's label
         config.head.width = 32
         config.head.sentence_width = 64
         config.head.rounds = 2
         config.head.dropout = 0.15
+        config.head.unigram_levels = 24  # the most uses of one word that a forecast tells apart
+        config.head.bigram_levels = 4
         config.train.optimizer = "muon"
         config.train.epochs = 2
         config.train.batch_size = 4
@@ -78,9 +82,12 @@ class Coverage(Method):
     def fit_tables(config: ConfigDict, documents: Iterable[Document]) -> dict[str, np.ndarray]:
         if len(config.examples.priors) != 2 or min(config.examples.priors) < 0:
             raise InputError("examples.priors must be two counts, of unigrams and of bigrams")
-        public = is_public(config, "train")
-        priors = public_priors(islice(documents, _MOST_COUNTED), config.examples.priors, public)
-        return priors | (word_profiles(documents) if public else {})
+        if not is_public(config, "train"):
+            return public_priors((), config.examples.priors, is_public=False)
+        openers = OpenerCounts()
+        counted = openers.counting(islice(documents, _MOST_COUNTED))
+        priors = public_priors(counted, config.examples.priors, is_public=True)
+        return priors | openers.table() | word_profiles(documents)
 
     @staticmethod
     def inherit_tables(
@@ -112,6 +119,8 @@ class Coverage(Method):
             if draw // 2 % _FOREIGN_EVERY == 0:
                 priors = [0 * sums for sums in priors]
             seen = _without_sections(document) if draw % 2 else document
+            if draw // 48 % 3 == 0:
+                seen = replace(seen, title=None)
             inputs = self._inputs(seen, ngrams, priors)
             inputs["sentence_label"] = sentence_labels(
                 document, extracts=self.config.labels.extracts
@@ -146,15 +155,18 @@ class Coverage(Method):
                     np.expm1(outputs.log_length[row, slots["document"]]).item(),
                 )
                 weight = self.config.selection.bigram_weight
+                dependent = dependent_sentences(self.blueprint.tables, ngrams[index])
                 predictions[index] = Prediction(
                     sigmoid(outputs.sentences[row, slots["sentence"]]),
-                    choose=CoverageChooser.of(documents[index], ngrams[index], forecast, weight),
+                    choose=CoverageChooser.of(
+                        documents[index], ngrams[index], forecast, weight, dependent
+                    ),
                 )
         return [predictions[index] for index in range(len(documents))]
 
     def _inputs(self, document: Document, ngrams: Ngrams, priors: list[np.ndarray]) -> Example:
         counted = len(self.blueprint.tables["counted"])
-        inputs = document_features(document, ngrams, priors, counted)
+        inputs = document_features(document, ngrams, priors, counted, self.config.examples.context)
         if vocabulary := self.blueprint.vocabulary:
             inputs |= word_tokens(document, ngrams, vocabulary, self.config.examples.max_tokens)
         return inputs

@@ -23,6 +23,7 @@ _POINTS_INTO = {
     "sentence_document": "document",
 }
 _SMALLEST_ROW = 4096
+_OPEN_BATCHES = 8  # looking for room in all earlier ones would take quadratic time
 
 
 class Placement(NamedTuple):
@@ -44,7 +45,7 @@ def pack_documents(
     padding = np.array(list(_WORDS_PER_SLOT.values()))
     groups: list[tuple[list[list[int]], np.ndarray]] = []
     for index in sorted(range(len(examples)), key=lambda index: -needs[index].max()):
-        for rows, loads in groups:
+        for rows, loads in groups[-_OPEN_BATCHES:]:
             row = loads.max(1).argmin()
             if not rows[row] or (loads[row] + needs[index]).max() <= layout.tokens_per_device:
                 break
