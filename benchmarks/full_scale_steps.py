@@ -18,7 +18,7 @@ from extsum_jax import Document, load_config
 from extsum_jax.corpora.splits import open_splits
 from extsum_jax.summarizing.summarizer import token_lengths
 from extsum_jax.system.devices import reuse_freed_memory
-from extsum_jax.training.feed import training_layout
+from extsum_jax.training.feed import training_limits
 from extsum_jax.training.optimization import start_optimizing
 from extsum_jax.training.start import initial_params, starting_point
 
@@ -42,7 +42,7 @@ def main() -> None:
         totals = accumulate(token_lengths(start.blueprint.vocabulary, joined))
         count = 1 + sum(total < arguments.tokens for total in totals)
         (examples,) = method.training_examples([joined.keep(range(count))])
-        batches = method.batches(examples, training_layout())
+        batches = method.batches(examples, training_limits())
         step, state = start_optimizing(method, initial_params(start, method, batches[0]), 20)
         losses = []
         for _ in range(arguments.steps):

@@ -22,8 +22,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # the project need not be installed
 
+from extsum_jax.batching.batches import Batch, BatchLimits, padded_size
 from extsum_jax.batching.chunks import MARKERS, add_sentence_slots, chunk_examples
-from extsum_jax.batching.layout import Batch, Layout, padded_size
 from extsum_jax.batching.packing import pack
 from extsum_jax.encoder.architecture import Architecture, EncoderSpec
 from extsum_jax.encoder.attention import KERNELS
@@ -162,7 +162,7 @@ class Checks:
             words = random.integers(TOPIC_WORDS, size=(count, SENTENCE_TOKENS - MARKERS))
             (chunk,) = chunk_examples((words + topic * TOPIC_WORDS).tolist(), length, CLS, SEP)
             examples.append(chunk | {"labels": np.full(len(chunk["tokens"]), topic, np.float32)})
-        (batch,) = pack(examples, length, Layout(jax.device_count(), len(examples) * length))
+        (batch,) = pack(examples, length, BatchLimits(jax.device_count(), len(examples) * length))
         return add_sentence_slots(batch)
 
     @cached_property

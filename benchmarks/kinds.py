@@ -1,6 +1,6 @@
 """Models with no flags on every kind of document, beside lead and LexRank at their best lengths.
 
-    python benchmarks/kinds.py [MODEL ...] [--split validation] [--documents 200] [--only CORPUS ...]
+    python benchmarks/kinds.py [MODEL ...] [--split validation] [--documents 200] [--only NAME ...]
 
 A baseline's length is the number of sentences with its best ROUGE-1 on those very documents.
 """
@@ -31,7 +31,8 @@ CORPORA = [
 POINTS_BACK = re.compile(
     r"(?i)\W*(and|but|or|so|yet|however|also|moreover|furthermore|additionally|in addition|thus"
     r"|therefore|hence|consequently|nevertheless|nonetheless|meanwhile|instead|similarly|then"
-    r"|for (example|instance)|he|she|they|his|her|their|its|these|those|such|(this|that) (is|was))\b"
+    r"|for (example|instance)|he|she|they|his|her|their|its|these|those|such"
+    r"|(this|that) (is|was))\b"
 )
 _LENGTHS = (0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5)  # as multiples of the references' own
 

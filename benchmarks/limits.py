@@ -17,7 +17,7 @@ import numpy as np
 from etils import epath
 
 import extsum_jax
-from extsum_jax.batching.layout import Batch, Layout
+from extsum_jax.batching.batches import Batch, BatchLimits
 from extsum_jax.config import DEFAULT_ENCODER, data_path
 from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
@@ -29,7 +29,7 @@ from extsum_jax.methods.bertsum.method import Bertsum
 from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.summarizing.runner import rounded_kernels
 from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
-from extsum_jax.training.feed import WARM_UP_STEPS, training_layout
+from extsum_jax.training.feed import WARM_UP_STEPS, training_limits
 
 CORPORA = {"dialogsum": "dialogsum/dialogsum.train.*", "arxiv": "arxiv/memsum/train_*"}
 
@@ -68,7 +68,7 @@ def encoder() -> None:
         )
 
 
-def steps(corpus: str, layout: Layout) -> Iterator[list[Batch]]:
+def steps(corpus: str, limits: BatchLimits) -> Iterator[list[Batch]]:
     config, pretrained = (
         extsum_jax.load_config(f"bertsum_{corpus}_linear"),
         Pretrained(DEFAULT_ENCODER),
@@ -77,14 +77,14 @@ def steps(corpus: str, layout: Layout) -> Iterator[list[Batch]]:
     prepared = open_prepared(epath.Path(extsum_jax.prepare(config, splits)))
     method = Bertsum(Blueprint(config, pretrained.architecture, pretrained.vocabulary()), "float32")
     stream = partial(step_examples, prepared, config.train.batch_size, 0)
-    layout = method.settled(layout, islice(stream(), WARM_UP_STEPS))
-    return (method.batches(examples, layout) for examples in stream())
+    limits = method.with_shapes_of(limits, islice(stream(), WARM_UP_STEPS))
+    return (method.batches(examples, limits) for examples in stream())
 
 
 def pipeline() -> None:
     """From the prepared files to packed batches of an accelerator's size."""
     for corpus in CORPORA:
-        stream = steps(corpus, Layout(1, 8192))
+        stream = steps(corpus, BatchLimits(1, 8192))
         next(stream)
         began = time.perf_counter()
         tokens = sum((b["segments"] > 0).sum() for step in islice(stream, 2000) for b in step)
@@ -93,12 +93,12 @@ def pipeline() -> None:
 
 def compiling() -> None:
     for corpus in CORPORA:
-        for layout in (training_layout(), Layout(1, 32768), Layout(8, 8192)):
+        for limits in (training_limits(), BatchLimits(1, 32768), BatchLimits(8, 8192)):
             first: dict[Any, int] = {}
-            for number, step in enumerate(islice(steps(corpus, layout), 2000), 1):
+            for number, step in enumerate(islice(steps(corpus, limits), 2000), 1):
                 for batch in step:
                     first.setdefault((*batch["tokens"].shape, batch["slots"].shape[1]), number)
-            print(f"{corpus}, {layout}: (rows, length, slots) first at step {first}")
+            print(f"{corpus}, {limits}: (rows, length, slots) first at step {first}")
 
 
 if __name__ == "__main__":

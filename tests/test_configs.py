@@ -2,7 +2,7 @@ import jax
 import pytest
 
 from extsum_jax import Document, InputError, load_config
-from extsum_jax.batching.layout import Layout
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.config import check_ranges, config_files, flatten, override
 from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS
@@ -45,7 +45,7 @@ def test_the_papers_configs_build_their_models(name, pretrained):
         [Document.from_sentences("d", ["One.", "Two."], [["Two."]])]
     )
     trainable, _ = trainable_and_frozen(
-        config, parameter_shapes(method, method.batches(examples, Layout())[0])
+        config, parameter_shapes(method, method.batches(examples, BatchLimits())[0])
     )
     millions = sum(array.size for array in jax.tree.leaves(trainable)) / 1e6
     assert millions == pytest.approx(TRAINABLE[name], abs=0.1)

@@ -20,7 +20,7 @@ from extsum_jax.rouge.oracle import Oracle
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.summarizing.predictor import Predictor
 from extsum_jax.system.devices import fastest_precision, reuse_freed_memory
-from extsum_jax.training.feed import training_layout
+from extsum_jax.training.feed import training_limits
 from extsum_jax.training.optimization import start_optimizing
 
 Paper = dict[str, list[str]]
@@ -65,7 +65,7 @@ class OurBertsumInTraining:
                 {name: np.array(chunk[name], "f4" if name == "labels" else "i4") for name in chunk}
                 for chunk in chunks
             ]
-            batches = self.method.batches(examples, training_layout())
+            batches = self.method.batches(examples, training_limits())
             self.state, _ = self.step(self.state, batches, len(examples), 0)
         jax.block_until_ready(self.state)
 

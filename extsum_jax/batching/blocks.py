@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from extsum_jax.batching.batches import Example
 from extsum_jax.batching.chunks import MARKERS
-from extsum_jax.batching.layout import Example
 
 # A longer stream is handled in windows, which bounds memory whatever the document's length.
 WINDOW_BLOCKS = 48

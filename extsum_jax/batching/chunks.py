@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extsum_jax.batching.layout import Batch, Example
+from extsum_jax.batching.batches import Batch, Example
 
 MARKERS = 2  # [CLS] and [SEP]
 _TOKENS_PER_SLOT = 8  # rows rarely hold more sentences than this allows, so one shape serves

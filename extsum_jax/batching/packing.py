@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extsum_jax.batching.layout import Batch, Example, Layout, padded_size
+from extsum_jax.batching.batches import Batch, BatchLimits, Example, padded_size
 
 _SHORTEST_ROW = 128
 
@@ -19,7 +19,7 @@ class _Shelf:
 
 
 def pack(
-    examples: Sequence[Example], row_length: int, layout: Layout, share_rows: bool = True
+    examples: Sequence[Example], row_length: int, limits: BatchLimits, share_rows: bool = True
 ) -> list[Batch]:
     """Batches holding each of the examples' [tokens, ...] arrays as [rows, row_length, ...].
 
@@ -30,9 +30,9 @@ def pack(
     lengths = np.array([len(example["tokens"]) for example in examples], np.int64)
     if share_rows and lengths.sum() < row_length:
         row_length = min(row_length, max(_SHORTEST_ROW, 1 << int(lengths.sum() - 1).bit_length()))
-    row_length = min((size for _, size in layout.shapes if size >= row_length), default=row_length)
-    known_rows = [rows for rows, size in layout.shapes if size == row_length]
-    most_rows = layout.devices * max(1, layout.tokens_per_device // row_length)
+    row_length = min((size for _, size in limits.shapes if size >= row_length), default=row_length)
+    known_rows = [rows for rows, size in limits.shapes if size == row_length]
+    most_rows = limits.devices * max(1, limits.tokens_per_device // row_length)
     capacity = min(most_rows, max(known_rows, default=most_rows))
     groups: list[list[_Shelf]] = []
     rows = capacity
@@ -46,7 +46,7 @@ def pack(
 
     def padded_rows(group: list[_Shelf]) -> int:
         needed = sum(shelf.rows for shelf in group)
-        new = layout.devices * padded_size(-(-needed // layout.devices))
+        new = limits.devices * padded_size(-(-needed // limits.devices))
         near = [rows for rows in known_rows if needed <= rows <= max(most_rows, 2 * needed)]
         return min(near, default=new)
 

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 import safetensors.numpy
 
-from extsum_jax.batching.layout import Example
+from extsum_jax.batching.batches import Example
 from extsum_jax.datasets.prepared import Prepared, on_disk
 from extsum_jax.system.tensorflow import tf, tfds
 

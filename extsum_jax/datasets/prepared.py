@@ -10,7 +10,7 @@ from typing import Any
 
 from etils import epath
 
-from extsum_jax.batching.layout import Record
+from extsum_jax.batching.batches import PreparedDocument
 from extsum_jax.system.cache import cache_dir
 from extsum_jax.system.storage import is_remote, partial_path, tensor_bytes, write_whole
 from extsum_jax.system.tensorflow import tf, tfds
@@ -42,7 +42,9 @@ def unwritten_files(folder: epath.Path) -> list[int]:
     return [file for file in range(FILES) if _receipt(folder, file).name not in written]
 
 
-def write_files(folder: epath.Path, files: Sequence[int], records: Iterable[Record]) -> None:
+def write_files(
+    folder: epath.Path, files: Sequence[int], records: Iterable[PreparedDocument]
+) -> None:
     """Document n goes into file n % FILES. A file counts as written only once its receipt is."""
     folder.mkdir(parents=True, exist_ok=True)
     features = _features()

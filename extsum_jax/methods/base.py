@@ -10,7 +10,7 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from extsum_jax.batching.layout import Batch, Example, Layout, Record
+from extsum_jax.batching.batches import Batch, BatchLimits, Example, PreparedDocument
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.methods.blueprint import Blueprint
@@ -65,7 +65,7 @@ class Method(ABC):
     def training_examples(self, documents: Sequence[Document]) -> list[list[Example]]:
         """The labelled examples of each document."""
 
-    def records(self, placed: Sequence[tuple[int, Document]]) -> list[Record]:
+    def prepared_documents(self, placed: Sequence[tuple[int, Document]]) -> list[PreparedDocument]:
         """What the prepared dataset holds for documents at these places in the corpus."""
         examples = self.training_examples([document for _, document in placed])
         return [(place, each.id, own) for (place, each), own in zip(placed, examples, strict=True)]
@@ -75,12 +75,14 @@ class Method(ABC):
         """The example's length, for the throughput shown."""
 
     @abstractmethod
-    def batches(self, examples: Sequence[Example], layout: Layout) -> list[Batch]:
-        """One step's examples in as few fixed-shape batches as the layout allows."""
+    def batches(self, examples: Sequence[Example], limits: BatchLimits) -> list[Batch]:
+        """One step's examples in as few fixed-shape batches as the limits allow."""
 
-    def settled(self, layout: Layout, first_steps: Iterable[Sequence[Example]]) -> Layout:
-        """A layout that holds later steps to the shapes of these, to spare compiling."""
-        return layout
+    def with_shapes_of(
+        self, limits: BatchLimits, first_steps: Iterable[Sequence[Example]]
+    ) -> BatchLimits:
+        """Limits that hold later steps to the shapes of these, to spare compiling."""
+        return limits
 
     def filled_rows(self, examples: Sequence[Example], batches: Sequence[Batch]) -> int:
         """How many of the batches' rows are not padding."""
@@ -92,7 +94,7 @@ class Method(ABC):
 
     @abstractmethod
     def predict(
-        self, documents: Sequence[Document], forward: Forward, layout: Layout
+        self, documents: Sequence[Document], forward: Forward, limits: BatchLimits
     ) -> list[Prediction]:
         """Score every sentence of each document."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from extsum_jax.batching.layout import Batch, Example, Layout
+from extsum_jax.batching.batches import Batch, BatchLimits, Example
 from extsum_jax.batching.packing import pack
 from extsum_jax.config import require_choice
 from extsum_jax.encoder.architecture import EncoderSpec
@@ -51,12 +51,14 @@ class EncodedMethod(Method):
     def token_count(self, example: Example) -> int:
         return len(example["tokens"])
 
-    def batches(self, examples: Sequence[Example], layout: Layout) -> list[Batch]:
-        return pack(examples, self.max_tokens, layout, share_rows=self.spec.backend == "packed")
+    def batches(self, examples: Sequence[Example], limits: BatchLimits) -> list[Batch]:
+        return pack(examples, self.max_tokens, limits, share_rows=self.spec.backend == "packed")
 
-    def settled(self, layout: Layout, first_steps: Iterable[Sequence[Example]]) -> Layout:
-        batches = (batch for examples in first_steps for batch in self.batches(examples, layout))
-        return replace(layout, shapes=frozenset(batch["tokens"].shape for batch in batches))
+    def with_shapes_of(
+        self, limits: BatchLimits, first_steps: Iterable[Sequence[Example]]
+    ) -> BatchLimits:
+        batches = (batch for examples in first_steps for batch in self.batches(examples, limits))
+        return replace(limits, shapes=frozenset(batch["tokens"].shape for batch in batches))
 
     def filled_rows(self, examples: Sequence[Example], batches: Sequence[Batch]) -> int:
         return sum(int(batch["segments"].any(1).sum()) for batch in batches)

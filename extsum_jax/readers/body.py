@@ -54,8 +54,8 @@ def body_document(
     """
     given = [_nested(block) for block in _with_plain_headings(_within_limit(id, blocks))]
     abstract = abstract_index(given)
-    outside = apparatus(given)
-    marked = [replace(b, kind="aside") if i in outside else b for i, b in enumerate(given)]
+    set_aside = apparatus(given)
+    marked = [replace(b, kind="aside") if i in set_aside else b for i, b in enumerate(given)]
     if abstract is None:
         start = _first_prose_index(marked)
         marked[:start] = _byline(marked[:start])

@@ -32,7 +32,7 @@ _SPACES = regex.compile(r"\s+")
 _LARGEST_FORMULA = 300  # elements; an unclosed <sup> holds the rest of the page
 
 
-class _Place(NamedTuple):
+class _Context(NamedTuple):
     """What the elements around a piece of text make of it."""
 
     block: str = "body"  # the name of the nearest block element
@@ -95,10 +95,10 @@ class _Page:
                 yield Block(" | ".join(row), "aside")
                 row = []
 
-    def _runs(self) -> Iterator[list[tuple[str, _Place]]]:
+    def _runs(self) -> Iterator[list[tuple[str, _Context]]]:
         """The pieces of text of each block in turn, and an empty list at the end of a table row."""
-        pieces: list[tuple[str, _Place]] = []
-        stack: list[tuple[object, _Place]] = [(self.root, _Place())]
+        pieces: list[tuple[str, _Context]] = []
+        stack: list[tuple[object, _Context]] = [(self.root, _Context())]
         while stack:
             node, place = stack.pop()
             if type(node) is NavigableString:
@@ -125,7 +125,7 @@ class _Page:
     def _is_phrase(self, tag: Tag) -> bool:
         return id(tag) not in self.holds_blocks and self.elements[id(tag)] <= _LARGEST_FORMULA
 
-    def _inside(self, tag: Tag, place: _Place) -> _Place:
+    def _inside(self, tag: Tag, place: _Context) -> _Context:
         name, style = tag.name, str(tag.get("style", ""))
         is_block, is_wrapper = bool(_BLOCK.fullmatch(name)), id(tag) in self.wrappers
         is_aside = id(tag) in self.furniture or (name in _ASIDE_TAGS and not is_wrapper)
@@ -137,7 +137,7 @@ class _Page:
             is_struck = True
         if name in ("tr", "table") and len(tag(["td", "th"], recursive=False, limit=2)) > 1:
             place = place._replace(in_cell=not is_wrapper or self.elements[id(tag)] < 10)
-        return _Place(
+        return _Context(
             name if is_block and not (name == "p" and place.block == "li") else place.block,
             place.aside or is_aside or (is_struck and is_block),
             place.struck or (is_struck and not is_block),
@@ -176,7 +176,7 @@ def _spelled(tag: Tag, in_math: bool = False) -> str:
     return _SHIFTS[_shift(tag)](text) if _shift(tag) in _SHIFTS else text
 
 
-def _blocks_of(pieces: list[tuple[str, _Place]]) -> Iterator[Block]:
+def _blocks_of(pieces: list[tuple[str, _Context]]) -> Iterator[Block]:
     """A block, and after it what was struck from it."""
     kept = [(text, place) for text, place in pieces if not place.struck]
     if text := "".join(text for text, _ in kept).strip(
@@ -189,7 +189,7 @@ def _blocks_of(pieces: list[tuple[str, _Place]]) -> Iterator[Block]:
             yield Block(" ".join(words), "aside")
 
 
-def _block(text: str, pieces: list[tuple[str, _Place]]) -> Iterator[Block]:
+def _block(text: str, pieces: list[tuple[str, _Context]]) -> Iterator[Block]:
     place, line = pieces[0][1], " ".join(text.split())
     # A name in the middle of a sentence stays there, whatever its class.
     body = " ".join("".join(piece for piece, at in pieces if not at.aside).split())

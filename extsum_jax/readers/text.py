@@ -22,17 +22,17 @@ def text_document(id: str, text: str) -> Document:
     """The source is `text` itself, so offsets point into the caller's string."""
     check_size(id, len(text))
     parts, language = _parts(text), language_of(text)
-    outside = _apparatus(text, parts)
+    set_aside = _apparatus(text, parts)
     headings: list[Heading] = []
     sentences: list[Sentence] = []
     for index, part in enumerate(parts):
         if isinstance(part, Heading):
             headings.append(part)
-        elif index not in outside:
+        elif index not in set_aside:
             section = headings[-1].title if headings else None
             spans = split_run(text, *part, language)
             sentences += [Sentence(text[a:b], a, b, section) for a, b in spans]
-    asides = (aside for aside in outside.values() if not is_citation(aside))
+    asides = (aside for aside in set_aside.values() if not is_citation(aside))
     warn_of_prose_set_aside(id, (sentence.text for sentence in sentences), asides)
     return Document(id, text, tuple(sentences), headings=tuple(headings))
 

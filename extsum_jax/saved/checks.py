@@ -10,7 +10,7 @@ import numpy as np
 from etils import epath
 from flax.traverse_util import flatten_dict
 
-from extsum_jax.batching.layout import Batch, Layout
+from extsum_jax.batching.batches import Batch, BatchLimits
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.methods.blueprint import Blueprint
@@ -92,7 +92,7 @@ def _needed_params(blueprint: Blueprint, fitted: Tensors) -> Any:
     def forward(batches: Iterable[Batch]) -> Iterable[Any]:
         return map(zeros, batches)
 
-    (prediction,) = method.predict([_PROBE], forward, Layout())
+    (prediction,) = method.predict([_PROBE], forward, BatchLimits())
     if (coverage := method.coverage(fitted)) and (choose := coverage(_PROBE, prediction)):
         choose(np.arange(len(_PROBE.sentences)), Budget())
     return shapes[0]

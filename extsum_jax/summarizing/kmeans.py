@@ -15,7 +15,7 @@ from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.prediction import Prediction
 from extsum_jax.selection.ranking import fill
-from extsum_jax.summarizing.runner import Runner, prediction_layout, rounded_kernels
+from extsum_jax.summarizing.runner import Runner, prediction_limits, rounded_kernels
 from extsum_jax.system.devices import data_mesh, replicate
 
 _SHORTEST, _LONGEST = 40, 600  # characters; the limits themselves are left out
@@ -45,7 +45,7 @@ class KMeans:
         """[texts, width]"""
         (encoded,) = self.vocabulary.encode([Document.from_sentences("", texts)])
         examples = [{"tokens": np.array(e.ids or [self.vocabulary.sep], np.int32)} for e in encoded]
-        batches = pack(examples, min(512, self._shape.positions), prediction_layout())
+        batches = pack(examples, min(512, self._shape.positions), prediction_limits())
         sums = np.zeros((len(texts), self._shape.width), np.float32)
         for batch, states in zip(batches, self._run(self._params, batches), strict=True):
             real = batch["segments"] > 0

@@ -12,7 +12,7 @@ from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS, code_digest
 from extsum_jax.saved.models import SavedModel
 from extsum_jax.selection.strategies import STRATEGIES, Selector
-from extsum_jax.summarizing.runner import Runner, prediction_layout, rounded_kernels
+from extsum_jax.summarizing.runner import Runner, prediction_limits, rounded_kernels
 from extsum_jax.summarizing.summarizer import Summarizer
 from extsum_jax.system.devices import data_mesh, replicate
 from extsum_jax.system.programs import traced_once
@@ -47,7 +47,7 @@ class Predictor:
         if self.method.dtype != "float32" and "encoder" in params:
             params = params | {"encoder": rounded_kernels(params["encoder"], self.method.dtype)}
         forward = partial(self._run, params)
-        predict = partial(self.method.predict, forward=forward, layout=prediction_layout())
+        predict = partial(self.method.predict, forward=forward, limits=prediction_limits())
         settings, coverage = self.config.selection, self.method.coverage(fitted_coverage or {})
         selector = Selector(
             coverage,

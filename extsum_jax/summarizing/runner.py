@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 
-from extsum_jax.batching.layout import Batch, Layout
+from extsum_jax.batching.batches import Batch, BatchLimits
 from extsum_jax.system.devices import data_mesh, quick_compiling, replicated, shard_rows
 
 _IN_FLIGHT = 2  # the devices work on one batch while the host reads another
@@ -30,9 +30,9 @@ class Runner:
         yield from map(jax.device_get, pending)
 
 
-def prediction_layout() -> Layout:
+def prediction_limits() -> BatchLimits:
     """On a CPU, one row's scratch space is small enough for the allocator to keep it mapped."""
-    return Layout(jax.device_count(), 512 if jax.default_backend() == "cpu" else 8192)
+    return BatchLimits(jax.device_count(), 512 if jax.default_backend() == "cpu" else 8192)
 
 
 def rounded_kernels(encoder_params: Any, dtype: str) -> Any:

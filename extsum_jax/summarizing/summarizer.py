@@ -85,17 +85,18 @@ class Summarizer:
         selector = self.selector.with_options(strategy, block_trigrams)
         lengths = partial(token_lengths, self.vocabulary)
         for group in in_groups(jobs, lambda job: job[0]):
-            documents = [document for document, _ in group if document.sentences]
-            predictions = iter(self.predict(documents) if documents else ())
+            # A document may be asked for at several lengths.
+            documents = list({id(each): each for each, _ in group if each.sentences}.values())
+            made = self.predict(documents) if documents else []
+            predictions = dict(zip(map(id, documents), made, strict=True))
             for document, budget in group:
                 if not document.sentences:
                     logger.warning("%s", _nothing_in(document))
                     yield Summary(document, (), ()), Prediction(np.zeros(0))
                     continue
-                prediction = next(predictions)
-                chosen = tuple(
-                    selector(Scored(document, prediction, self.predict, lengths), budget)
-                )
+                prediction = predictions[id(document)]
+                scored = Scored(document, prediction, self.predict, lengths)
+                chosen = tuple(selector(scored, budget))
                 yield Summary(document, chosen, tuple(prediction.scores.tolist())), prediction
 
     def _with_passages(self, summary: Summary, prediction: Prediction, budget: Budget) -> Summary:

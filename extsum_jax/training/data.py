@@ -14,7 +14,7 @@ from jax.experimental.multihost_utils import process_allgather
 from ml_collections import ConfigDict
 from tqdm import tqdm
 
-from extsum_jax.batching.layout import Record
+from extsum_jax.batching.batches import PreparedDocument
 from extsum_jax.config import flatten, is_public
 from extsum_jax.corpora.splits import TrainingSplit
 from extsum_jax.datasets.prepared import (
@@ -78,7 +78,7 @@ def prepare_shard(
     if files := [file for file in unwritten_files(folder) if file % count == index]:
         open_for_writing(folder)
         try:
-            write_files(folder, files, _records(method, documents, set(files)))
+            write_files(folder, files, _prepared_documents(method, documents, set(files)))
         except tf.errors.OpError as error:
             raise InputError(f"cannot write the prepared data: {error.message}") from error
     return open_prepared(folder)
@@ -126,10 +126,12 @@ def _write_together(
     return prepared
 
 
-def _records(method: Method, documents: TrainingSplit, files: set[int]) -> Iterator[Record]:
+def _prepared_documents(
+    method: Method, documents: TrainingSplit, files: set[int]
+) -> Iterator[PreparedDocument]:
     wanted = documents.numbered(lambda place: place % FILES in files)
     groups = in_groups(tqdm(wanted, "preparing", disable=None), lambda item: item[1])
-    return chain.from_iterable(spread(method.records, groups))
+    return chain.from_iterable(spread(method.prepared_documents, groups))
 
 
 def _keyed_folder(config: ConfigDict, documents: TrainingSplit, *extras: bytes) -> epath.Path:

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.experimental.multihost_utils import process_allgather
 
-from extsum_jax.batching.layout import Batch, Example, Layout
+from extsum_jax.batching.batches import Batch, BatchLimits, Example
 from extsum_jax.encoder.architecture import Architecture
 from extsum_jax.methods.base import Method
 
@@ -18,18 +18,20 @@ _STEPS_AHEAD = 8  # enough to cover the start of an epoch
 _BERT_BASE = Architecture()
 
 
-def training_layout(tokens_per_device: int = 0, encoder: Architecture | None = None) -> Layout:
-    return Layout(jax.device_count(), tokens_per_device or _fitting_tokens(encoder or _BERT_BASE))
+def training_limits(tokens_per_device: int = 0, encoder: Architecture | None = None) -> BatchLimits:
+    return BatchLimits(
+        jax.device_count(), tokens_per_device or _fitting_tokens(encoder or _BERT_BASE)
+    )
 
 
 def packed_ahead(
-    method: Method, stream: Iterator[list[Example]], layout: Layout
+    method: Method, stream: Iterator[list[Example]], limits: BatchLimits
 ) -> Generator[Step, None, None]:
     """Closing the result ends its thread."""
 
     def make() -> Step | None:
         examples = next(stream, None)
-        return None if examples is None else (examples, method.batches(examples, layout))
+        return None if examples is None else (examples, method.batches(examples, limits))
 
     thread = ThreadPoolExecutor(1)
     try:

@@ -15,14 +15,14 @@ import numpy as np
 from etils import epath
 from jax.experimental.multihost_utils import process_allgather
 
-from extsum_jax.batching.layout import Layout
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.corpora.splits import Splits
 from extsum_jax.datasets.pipeline import step_examples, steps_per_epoch
 from extsum_jax.datasets.prepared import Prepared
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
 from extsum_jax.saved.checkpoints import Checkpoints
-from extsum_jax.training.feed import WARM_UP_STEPS, Step, packed_ahead, training_layout
+from extsum_jax.training.feed import WARM_UP_STEPS, Step, packed_ahead, training_limits
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.optimization import start_optimizing, total_steps
 from extsum_jax.training.preemption import preemption_notice
@@ -60,9 +60,9 @@ def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) 
     steps_from = partial(step_examples, prepared, size, config.seed)
     # From the first steps even in a resumed run, whose batches are then what they would have been.
     first_steps = list(islice(steps_from(0), min(steps_per_epoch(prepared, size), WARM_UP_STEPS)))
-    layout = training_layout(config.runtime.tokens_per_device, start.blueprint.architecture)
-    layout = method.settled(layout, first_steps)
-    sample = method.batches(first_steps[0][:1], Layout())[0]
+    limits = training_limits(config.runtime.tokens_per_device, start.blueprint.architecture)
+    limits = method.with_shapes_of(limits, first_steps)
+    sample = method.batches(first_steps[0][:1], BatchLimits())[0]
     train_step, state = start_optimizing(method, initial_params(start, method, sample), steps)
     still_ours = record_start(run, method, splits, prepared)  # so a bad start leaves no run behind
     if done >= steps:
@@ -78,7 +78,7 @@ def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) 
     with (
         preemption_notice() as preempted,  # outermost, so that it lasts until a save is whole
         closing(Checkpoints(run, still_ours)) as checkpoints,
-        closing(packed_ahead(method, islice(steps_from(done), steps - done), layout)) as stream,
+        closing(packed_ahead(method, islice(steps_from(done), steps - done), limits)) as stream,
         closing(MetricWriter(run, done, steps)) as writer,
     ):
         if done:

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from extsum_jax.batching.layout import Layout
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.corpora.configured import config_splits
 from extsum_jax.corpora.splits import TrainingSplit
 from extsum_jax.document import Document, in_groups
@@ -76,7 +76,7 @@ def dry_run(
     if example is None:
         raise InputError(f"{', '.join(settings.data.train)}: no text to train on")
     epoch = start.examples or round(count * np.average(sizes, weights=stands_for))
-    shapes = parameter_shapes(method, method.batches([example], Layout())[0])
+    shapes = parameter_shapes(method, method.batches([example], BatchLimits())[0])
     checked_weights(start, shapes)
     return Plan(
         workdir=str(run),

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
-from extsum_jax.batching.layout import Batch
+from extsum_jax.batching.batches import Batch
 from extsum_jax.config import override
 from extsum_jax.document import Document
 from extsum_jax.encoder.pretrained import Pretrained

@@ -10,7 +10,7 @@ import numpy as np
 import optax
 from jax.sharding import Mesh
 
-from extsum_jax.batching.layout import Batch
+from extsum_jax.batching.batches import Batch
 from extsum_jax.system.devices import quick_compiling, replicated, shard_rows
 
 Params = dict[str, Any]

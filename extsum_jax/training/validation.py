@@ -20,7 +20,7 @@ from extsum_jax.saved.models import load_model
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.fitted_coverage import fit_coverage
 from extsum_jax.summarizing.predictor import Predictor
-from extsum_jax.summarizing.runner import Runner, prediction_layout
+from extsum_jax.summarizing.runner import Runner, prediction_limits
 from extsum_jax.system.devices import data_mesh, replicate, replicated
 from extsum_jax.system.storage import write_tensors
 from extsum_jax.training.step import Params
@@ -40,9 +40,9 @@ class Validation:
         )
 
     def __call__(self, params: Params) -> dict[str, float]:
-        method, layout = self._predictor.method, prediction_layout()
+        method, limits = self._predictor.method, prediction_limits()
         params = jax.device_put(params, replicated(data_mesh()))  # they may be sharded
-        batches = (batch for group in self._examples for batch in method.batches(group, layout))
+        batches = (batch for group in self._examples for batch in method.batches(group, limits))
         loss = sum(self._loss(params, batches)) / max(1, sum(map(len, self._examples)))
         jobs = ((document, Budget()) for document in self._documents)
         scores = [

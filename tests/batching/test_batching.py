@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from extsum_jax.batching.batches import BatchLimits, padded_size
 from extsum_jax.batching.blocks import WINDOW_BLOCKS, block_examples, document_cues, token_stream
 from extsum_jax.batching.chunks import add_sentence_slots, chunk_examples, chunk_ranges
-from extsum_jax.batching.layout import Layout, padded_size
 from extsum_jax.batching.packing import pack, unpack
 from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.readers.text import text_document
@@ -41,7 +41,7 @@ def test_chunks_lose_no_token_and_no_sentence(sizes):
     assert max(len(chunk["tokens"]) for chunk in chunks) <= 32
     assert tokens[tokens > SEP].tolist() == list(range(10, 10 + sum(sizes)))
     assert set(owners[tokens == CLS]) == set(range(len(sizes)))
-    for batch in map(add_sentence_slots, pack(chunks, 32, Layout(2, 64))):
+    for batch in map(add_sentence_slots, pack(chunks, 32, BatchLimits(2, 64))):
         at_slots = np.take_along_axis(batch["tokens"], batch["slots"], 1)[
             batch["slot_segments"] > 0
         ]
@@ -62,7 +62,7 @@ def test_blocks_score_each_token_once(length):
 @given(st.lists(st.integers(1, 100), min_size=1, max_size=25), st.integers(1, 4), st.booleans())
 def test_packing_keeps_examples_whole_and_unpacks_in_order(sizes, devices, share_rows):
     examples = [{"tokens": np.array(tokens)} for tokens in numbered(sizes)]
-    batches = pack(examples, 32, Layout(devices, 64), share_rows)
+    batches = pack(examples, 32, BatchLimits(devices, 64), share_rows)
     real = [batch["segments"] > 0 for batch in batches]
     serials, tokens = ([batch[key] for batch in batches] for key in ("serial", "tokens"))
     restored = unpack(map(np.extract, real, serials), map(np.extract, real, tokens))
@@ -97,9 +97,9 @@ def test_a_marker_in_the_text_is_only_text(micro_encoder):
 def test_later_steps_keep_to_the_shapes_of_the_first_and_lose_no_token(steps):
     first, *later = ([{"tokens": np.array(ids)} for ids in numbered(sizes)] for sizes in steps)
     first.append({"tokens": np.ones(512, int)})
-    shapes = frozenset(batch["tokens"].shape for batch in pack(first, 512, Layout(2, 2048)))
+    shapes = frozenset(batch["tokens"].shape for batch in pack(first, 512, BatchLimits(2, 2048)))
     for examples in later:
-        batches = pack(examples, 512, Layout(2, 2048, shapes))
+        batches = pack(examples, 512, BatchLimits(2, 2048, shapes))
         assert {batch["tokens"].shape for batch in batches} <= shapes
         real = [batch["segments"] > 0 for batch in batches]
         serials, tokens = (
@@ -110,15 +110,15 @@ def test_later_steps_keep_to_the_shapes_of_the_first_and_lose_no_token(steps):
 
 
 def test_a_step_that_no_known_shape_can_hold_gets_a_new_one():
-    layout = Layout(1, 1024, frozenset([(1, 128)]))
+    limits = BatchLimits(1, 1024, frozenset([(1, 128)]))
     shapes = [
-        [batch["tokens"].shape for batch in pack([{"tokens": np.ones(size, int)}], 512, layout)]
+        [batch["tokens"].shape for batch in pack([{"tokens": np.ones(size, int)}], 512, limits)]
         for size in (100, 300, 1500)
     ]
     assert shapes == [[(1, 128)], [(1, 512)], [(3, 512)]]
 
 
 def test_one_huge_paper_among_the_first_does_not_inflate_all_later_ones():
-    layout = Layout(1, 1024, frozenset([(2, 512), (96, 512)]))
-    rows = [len(pack([{"tokens": np.ones(n * 512)}], 512, layout)[0]["tokens"]) for n in (7, 50)]
+    limits = BatchLimits(1, 1024, frozenset([(2, 512), (96, 512)]))
+    rows = [len(pack([{"tokens": np.ones(n * 512)}], 512, limits)[0]["tokens"]) for n in (7, 50)]
     assert rows == [8, 96]

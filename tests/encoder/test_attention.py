@@ -15,7 +15,7 @@ from jax.experimental.pallas.ops.tpu import splash_attention as splash
 from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 
 from extsum_jax import Document, InputError, new_config
-from extsum_jax.batching.layout import Layout
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.config import override
 from extsum_jax.encoder.attention import KERNELS, fused_attention, plain_attention
 from extsum_jax.encoder.dropout import attention_mask, token_seeds
@@ -64,7 +64,7 @@ def build(micro_encoder):
         blueprint = Blueprint(config, encoder.architecture, encoder.vocabulary(), tables)
         method = METHODS[name](blueprint, dtype)
         (examples,) = method.training_examples([DOCUMENT])
-        return method, method.batches(2 * examples, Layout(devices))[0]
+        return method, method.batches(2 * examples, BatchLimits(devices))[0]
 
     return method_and_batch
 

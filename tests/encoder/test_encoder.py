@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from flax.traverse_util import flatten_dict
 
-from extsum_jax.batching.layout import Layout
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.batching.packing import pack, unpack
 from extsum_jax.document import Document
 from extsum_jax.encoder.architecture import Architecture, EncoderSpec
@@ -43,7 +43,7 @@ def examples_for(encoder, alternate):
 
 
 def packed_states(encoder, params, examples):
-    (batch,) = pack(examples, 64, Layout())
+    (batch,) = pack(examples, 64, BatchLimits())
     assert len(batch["tokens"]) == 1
     states = Encoder(EncoderSpec(encoder.architecture)).apply({"params": params}, batch, None)
     columns = np.flatnonzero(batch["segments"])
@@ -60,7 +60,7 @@ def reference_model(name, layers):
 
 
 def reference_states(model, params, examples, types):
-    (batch,) = pack(examples, 32, Layout(1, 96), share_rows=False)
+    (batch,) = pack(examples, 32, BatchLimits(1, 96), share_rows=False)
     real, extra = batch["segments"] > 0, {"token_type_ids": batch["types"]} if types else {}
     tokens = np.where(real, batch["tokens"], model.config.pad_token_id)
     states = model(tokens, attention_mask=real.astype(int), params=params, **extra)[0]
@@ -178,7 +178,7 @@ def test_affine_has_the_gradients_of_a_plain_product(rows, inputs, outputs, dtyp
 @pytest.mark.parametrize("training", [True, False])
 def test_no_product_of_the_encoder_falls_back_to_float32_on_a_cpu(training):
     encoder = Encoder(EncoderSpec(Architecture(16, 64, 2, 2, 128, 128), "bfloat16"))
-    (batch,) = pack([{"tokens": np.ones(128, "i4")}] * 2, 128, Layout())
+    (batch,) = pack([{"tokens": np.ones(128, "i4")}] * 2, 128, BatchLimits())
     variables = jax.eval_shape(encoder.init, jax.random.key(0), batch, None)
 
     def total(variables, batch):

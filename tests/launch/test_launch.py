@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from extsum_jax import load_config
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.batching.chunks import chunk_examples
-from extsum_jax.batching.layout import Layout
 from extsum_jax.batching.packing import pack
 
 ROOT = Path(__file__).parents[2]
@@ -201,8 +201,8 @@ def test_one_step_of_the_pod_config_gives_all_32_chips_work_in_one_batch():
         paper = [[5] * size for size in random.integers(8, 70, 200)]
         kept = chunk_examples(paper, length, 1, 2)
         chunks += [chunk for chunk in kept if len(chunk["tokens"]) >= config.examples.min_tokens]
-    layout = Layout(32, config.runtime.tokens_per_device)
-    (batch,) = pack(chunks[: config.train.batch_size], length, layout)
+    limits = BatchLimits(32, config.runtime.tokens_per_device)
+    (batch,) = pack(chunks[: config.train.batch_size], length, limits)
     real = batch["segments"].reshape(32, 16 * 512) > 0
     assert real.any(1).all()
     assert real.mean() > 0.9

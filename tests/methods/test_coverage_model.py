@@ -8,7 +8,7 @@ import pytest
 
 import extsum_jax
 from extsum_jax import Document, new_config
-from extsum_jax.batching.layout import Layout
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.config import BUNDLED_MODELS, override
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.encoder.pretrained import Pretrained
@@ -39,7 +39,9 @@ def random_model(documents, encoder=None):
     parts = (encoder.architecture, encoder.vocabulary()) if encoder else (None, None)
     predictor = Predictor(Blueprint(config, *parts, Coverage.fit_tables(config, documents)))
     examples = [own[0] for own in predictor.method.training_examples(documents[:3])]
-    shapes = parameter_shapes(predictor.method, predictor.method.batches(examples, Layout())[0])
+    shapes = parameter_shapes(
+        predictor.method, predictor.method.batches(examples, BatchLimits())[0]
+    )
     random = np.random.default_rng(0)
     params = jax.tree.map(lambda like: random.normal(0, 0.3, like.shape).astype("f"), shapes)
     return predictor, params, examples
@@ -47,7 +49,7 @@ def random_model(documents, encoder=None):
 
 def test_the_loss_is_the_counts_likelihood_plus_the_labels_and_the_length(documents):
     predictor, params, examples = random_model(documents)
-    (batch,) = predictor.method.batches(examples[:1], Layout())
+    (batch,) = predictor.method.batches(examples[:1], BatchLimits())
     outputs, example = jax.device_get(jax.jit(predictor.outputs)(params, batch)), examples[0]
 
     def surprise(logit, happened):
@@ -77,7 +79,7 @@ def test_with_an_encoder_and_dropout_packing_changes_no_gradient(documents, micr
 
         return jax.jit(jax.value_and_grad(total))(params)
 
-    (together,), (apart,) = (method.batches(examples, Layout(devices)) for devices in (1, 4))
+    (together,), (apart,) = (method.batches(examples, BatchLimits(devices)) for devices in (1, 4))
     assert (len(together["word_unigram"]), len(apart["word_unigram"])) == (1, 4)
     (value, gradients), elsewhere = map(gradients_with_dropout, (together, apart))
     assert jax.jit(loss)(params, together) != pytest.approx(float(value), rel=1e-3)

@@ -8,7 +8,7 @@ from jax.flatten_util import ravel_pytree
 
 from extsum_jax import Document, new_config
 from extsum_jax.batching import blocks
-from extsum_jax.batching.layout import Layout
+from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.config import override
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.encoder.pretrained import Pretrained
@@ -43,7 +43,7 @@ def build(micro_encoder, documents):
         blueprint = Blueprint(config, encoder.architecture, encoder.vocabulary())
         predictor = Predictor(blueprint)
         batch = predictor.method.batches(
-            predictor.method.training_examples(documents)[0], Layout()
+            predictor.method.training_examples(documents)[0], BatchLimits()
         )[0]
         start = Start(blueprint, "", lambda: {"encoder": encoder.params()})
         return predictor, initial_params(start, predictor.method, batch)
@@ -51,12 +51,12 @@ def build(micro_encoder, documents):
     return predictor_and_params
 
 
-def loss_and_gradient(method, params, examples, layout, seed):
+def loss_and_gradient(method, params, examples, limits, seed):
     def loss(params, batch):
         return method.loss(method.network.apply({"params": params}, batch, seed), batch)
 
     compute = jax.jit(lambda batch: ravel_pytree(jax.value_and_grad(loss)(params, batch))[0])
-    return sum(map(compute, method.batches(examples, layout)))
+    return sum(map(compute, method.batches(examples, limits)))
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -79,8 +79,10 @@ def test_packing_and_rematerializing_change_no_gradient_even_with_dropout(
         build(variant, **{"encoder.rematerialize": True}),
     )
     examples = [e for each in plain.method.training_examples(documents) for e in each]
-    whole = loss_and_gradient(plain.method, params, examples, Layout(1, 4096), np.uint32(7))
-    split = loss_and_gradient(recomputing.method, params, examples, Layout(3, 64), np.uint32(7))
+    whole = loss_and_gradient(plain.method, params, examples, BatchLimits(1, 4096), np.uint32(7))
+    split = loss_and_gradient(
+        recomputing.method, params, examples, BatchLimits(3, 64), np.uint32(7)
+    )
     np.testing.assert_allclose(split, whole, atol=2e-5, rtol=1e-4)
 
 
@@ -94,7 +96,7 @@ def test_both_backends_give_the_same_loss_and_gradient(build, documents, variant
     )
     examples = [e for each in packed.method.training_examples(documents) for e in each]
     ours, theirs = (
-        loss_and_gradient(predictor.method, params, examples, Layout(1, 4096), None)
+        loss_and_gradient(predictor.method, params, examples, BatchLimits(1, 4096), None)
         for predictor in (packed, wrapper)
     )
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
@@ -108,7 +110,7 @@ def test_bertsum_loss_is_the_sum_of_each_chunks_mean_cross_entropy(build, docume
         labels, scores = chunk["labels"][chunk["sentence"] >= 0], np.array(summary.scores)
         assert 1 <= labels.sum() <= 3
         expected -= np.log(np.where(labels, scores, 1 - scores)).mean()
-    (batch,) = method.batches(examples, Layout(4))
+    (batch,) = method.batches(examples, BatchLimits(4))
     assert method.loss(predictor.outputs(params, batch), batch) == pytest.approx(expected, abs=1e-4)
 
 

@@ -8,8 +8,8 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
+from extsum_jax.batching.batches import Batch, BatchLimits, Example
 from extsum_jax.batching.chunks import add_sentence_slots, chunk_examples, long_enough
-from extsum_jax.batching.layout import Batch, Example, Layout
 from extsum_jax.batching.packing import unpack
 from extsum_jax.config import require_choice
 from extsum_jax.document import Document
@@ -58,17 +58,17 @@ class Bertsum(EncodedMethod):
     def training_examples(self, documents: Sequence[Document]) -> list[list[Example]]:
         return list(map(self._labelled, documents, self._chunks(documents)))
 
-    def batches(self, examples: Sequence[Example], layout: Layout) -> list[Batch]:
-        return [add_sentence_slots(batch) for batch in super().batches(examples, layout)]
+    def batches(self, examples: Sequence[Example], limits: BatchLimits) -> list[Batch]:
+        return [add_sentence_slots(batch) for batch in super().batches(examples, limits)]
 
     def loss(self, outputs: Any, batch: Batch) -> jax.Array:
         return bertsum_loss(outputs, batch)
 
     def predict(
-        self, documents: Sequence[Document], forward: Forward, layout: Layout
+        self, documents: Sequence[Document], forward: Forward, limits: BatchLimits
     ) -> list[Prediction]:
         chunked = self._chunks(documents)
-        batches = self.batches([chunk for chunks in chunked for chunk in chunks], layout)
+        batches = self.batches([chunk for chunks in chunked for chunk in chunks], limits)
         real = [batch["slot_segments"] > 0 for batch in batches]
         serials = [np.take_along_axis(batch["serial"], batch["slots"], 1) for batch in batches]
         logits = unpack(map(np.extract, real, serials), map(np.extract, real, forward(batches)))

@@ -8,8 +8,8 @@ import numpy as np
 from ml_collections import ConfigDict
 from tokenizers import Encoding
 
+from extsum_jax.batching.batches import Batch, BatchLimits, Example
 from extsum_jax.batching.blocks import block_examples, document_cues, token_stream
-from extsum_jax.batching.layout import Batch, Example, Layout
 from extsum_jax.batching.packing import unpack
 from extsum_jax.config import require_choice
 from extsum_jax.document import Document
@@ -66,11 +66,11 @@ class ChunkSumm(EncodedMethod):
         return chunksumm_loss(outputs, batch)
 
     def predict(
-        self, documents: Sequence[Document], forward: Forward, layout: Layout
+        self, documents: Sequence[Document], forward: Forward, limits: BatchLimits
     ) -> list[Prediction]:
         encoded = self.vocabulary.encode(documents, offsets=True)
         examples = [example for sentences in encoded for example in self._examples(sentences)]
-        batches = self.batches(examples, layout)
+        batches = self.batches(examples, limits)
         scored = [batch["scored"] for batch in batches]
         log_probabilities = unpack(
             map(np.extract, scored, (batch["serial"] for batch in batches)),

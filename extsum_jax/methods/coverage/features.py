@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from extsum_jax.batching.layout import Example
+from extsum_jax.batching.batches import Example
 from extsum_jax.document import Document
 from extsum_jax.rouge.ngrams import START, Ngrams
 

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from extsum_jax.batching.layout import Batch, Example, Layout
+from extsum_jax.batching.batches import Batch, BatchLimits, Example
 from extsum_jax.config import is_public
 from extsum_jax.document import Document
 from extsum_jax.encoder.network import Encoder
@@ -131,21 +131,21 @@ class Coverage(Method):
     def token_count(self, example: Example) -> int:
         return len(example["word_unigram"])
 
-    def batches(self, examples: Sequence[Example], layout: Layout) -> list[Batch]:
-        return [batch for batch, _ in self._pack(examples, layout)]
+    def batches(self, examples: Sequence[Example], limits: BatchLimits) -> list[Batch]:
+        return [batch for batch, _ in self._pack(examples, limits)]
 
     def loss(self, outputs: Any, batch: Batch) -> jax.Array:
         return coverage_loss(outputs, batch)
 
     def predict(
-        self, documents: Sequence[Document], forward: Forward, layout: Layout
+        self, documents: Sequence[Document], forward: Forward, limits: BatchLimits
     ) -> list[Prediction]:
         ngrams = [Ngrams(document) for document in documents]
         examples = [
             self._inputs(document, own, look_up(self.blueprint.tables, own)) | self._fallback(own)
             for document, own in zip(documents, ngrams, strict=True)
         ]
-        packed = self._pack(examples, layout)
+        packed = self._pack(examples, limits)
         predictions = {}
         for (_, places), outputs in zip(packed, forward(batch for batch, _ in packed), strict=True):
             for index, row, slots in places:
@@ -179,14 +179,14 @@ class Coverage(Method):
         return {"document_fallback": np.array([[weight, log_length]], np.float32)}
 
     def _pack(
-        self, examples: Sequence[Example], layout: Layout
+        self, examples: Sequence[Example], limits: BatchLimits
     ) -> list[tuple[Batch, list[Placement]]]:
         words = [{k: v for k, v in each.items() if k not in TOKEN_ARRAYS} for each in examples]
-        packed = pack_documents(words, layout)
+        packed = pack_documents(words, limits)
         if self.blueprint.vocabulary:
             length, share = self.config.examples.max_tokens, self.config.encoder.backend == "packed"
             for batch, places in packed:
-                batch |= pack_tokens(examples, places, layout.devices, length, share)
+                batch |= pack_tokens(examples, places, limits.devices, length, share)
         return packed
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extsum_jax.batching.layout import Batch, Example, Layout
+from extsum_jax.batching.batches import Batch, BatchLimits, Example
 
 # Words of a row's capacity for each slot of an axis, so one number fixes the row's whole shape.
 _WORDS_PER_SLOT = {"word": 1, "bigram": 4 / 3, "unigram": 4, "sentence": 16, "document": 128}
@@ -35,9 +35,9 @@ class Placement(NamedTuple):
 
 
 def pack_documents(
-    examples: Sequence[Example], layout: Layout
+    examples: Sequence[Example], limits: BatchLimits
 ) -> list[tuple[Batch, list[Placement]]]:
-    """Batches of one row per device. A document longer than the layout allows gets a longer row."""
+    """Batches of one row per device. A document longer than the limits allow gets a longer row."""
     sizes = [_sizes(example) for example in examples]
     needs = np.array(
         [[size[axis] * per for axis, per in _WORDS_PER_SLOT.items()] for size in sizes]
@@ -47,11 +47,11 @@ def pack_documents(
     for index in sorted(range(len(examples)), key=lambda index: -needs[index].max()):
         for rows, loads in groups[-_OPEN_BATCHES:]:
             row = loads.max(1).argmin()
-            if not rows[row] or (loads[row] + needs[index]).max() <= layout.tokens_per_device:
+            if not rows[row] or (loads[row] + needs[index]).max() <= limits.tokens_per_device:
                 break
         else:
-            rows, row = [[] for _ in range(layout.devices)], 0
-            loads = np.tile(padding, (layout.devices, 1))
+            rows, row = [[] for _ in range(limits.devices)], 0
+            loads = np.tile(padding, (limits.devices, 1))
             groups.append((rows, loads))
         rows[row].append(index)
         loads[row] += needs[index]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from extsum_jax.batching.batches import Batch, BatchLimits, Example, padded_size
 from extsum_jax.batching.blocks import block_examples
-from extsum_jax.batching.layout import Batch, Example, Layout, padded_size
 from extsum_jax.batching.packing import pack
 from extsum_jax.batching.vocabulary import Vocabulary
 from extsum_jax.document import Document
@@ -61,7 +61,7 @@ def pack_tokens(
             moved = np.where(word > 0, word + place.slots["word"].start, 0)
             serial = serial_numbers(place.example, len(tokens))
             members[place.row].append({"tokens": tokens, "token_word": moved, "own_serial": serial})
-    unlimited = Layout(1, 1 << 40)
+    unlimited = BatchLimits(1, 1 << 40)
     packed = [pack(row or [nothing], block_tokens, unlimited, share)[0] for row in members]
     blocks = padded_size(max(len(part["tokens"]) for part in packed))
     batch = {name: np.zeros((rows, blocks, block_tokens), np.int32) for name in packed[0]}

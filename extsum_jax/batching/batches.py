@@ -9,11 +9,11 @@ Example = dict[str, np.ndarray]
 # What one call of the network takes. Every array is split over devices along its first axis.
 Batch = dict[str, np.ndarray]
 # A document's place in the corpus, its id and its examples.
-Record = tuple[int, str, list[Example]]
+PreparedDocument = tuple[int, str, list[Example]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class BatchLimits:
     devices: int = 1  # a batch's first axis is a multiple of this
     tokens_per_device: int = 1024  # more than this is split into several batches
     # (rows, length) of a run's first packed batches, which later ones keep to if they can
