@@ -55,7 +55,7 @@ on_ending() {
 run_tasks() {
   local status=0 cpus=${SLURM_CPUS_PER_TASK:-$(sed -n 's/^#SBATCH --cpus-per-task=//p' "$0")}
   # The first task to end must not get the others killed, however long they take; JAX ends those
-  # whose peer has died. In the background, since a shell puts off its traps for a foreground command.
+  # whose peer has died. In the background, since a foreground command puts off traps.
   run srun --kill-on-bad-exit=0 --wait=0 --cpus-per-task="$cpus" "$@" &
   wait $! || status=$?
   if $ended_by_slurm; then

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2086 # tpu.sh sets the variables; TPU_SSH_FLAGS holds several
+# shellcheck shell=bash disable=SC2154,SC2086 # tpu.sh sets variables; TPU_SSH_FLAGS is split
 # Reaches the workers through gcloud's ssh and scp.
 own_agent=
 

@@ -54,7 +54,9 @@ case $action in
   compare) if printf '%q ' "$@" | cmp -s - train.command; then echo same; else echo other; fi ;;
   state)
     state=$(state) detail=
-    if [[ $state == failed || $state == interrupted ]] && [ -e train.stopped ]; then state=stopped; fi
+    if [[ $state == failed || $state == interrupted ]] && [ -e train.stopped ]; then
+      state=stopped
+    fi
     [ "$state" != failed ] || detail=" with exit status $(cat train.status)"
     echo "job $state on $HOSTNAME$detail"
     ;;
@@ -70,6 +72,6 @@ case $action in
       kill -s "$signal" "$(cat train.pid)"
     fi
     flock -w 300 train.lock true ||
-      { echo "the job has not ended in five minutes; \`stop --kill\` ends it unsaved" >&2 && exit 1; }
+      { echo "still running after five minutes; \`stop --kill\` ends it unsaved" >&2 && exit 1; }
     ;;
 esac
