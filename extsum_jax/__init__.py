@@ -8,6 +8,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from extsum_jax.system.cache import provide_home
+
 if TYPE_CHECKING:
     from extsum_jax.config import load_config as load_config
     from extsum_jax.document import Document as Document
@@ -42,6 +44,7 @@ _HOMES = {
     "train": "training.experiment",
 }
 __all__ = list(_HOMES)
+provide_home()
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,10 @@ from extsum_jax.errors import InputError
 from extsum_jax.system.hub import model_folder
 
 FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")
+_NEEDED_SETTINGS = (
+    *("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_heads"),
+    *("intermediate_size", "max_position_embeddings"),
+)
 _DISTILBERT_SETTINGS = {
     "dim": "hidden_size",
     "n_layers": "num_hidden_layers",
@@ -65,6 +69,8 @@ class Pretrained:
                 f"{name}: the {family} architecture{detail} is not supported. "
                 f"Choose an encoder of one of these types: {', '.join(FAMILIES)}."
             )
+        if missing := [key for key in _NEEDED_SETTINGS if key not in settings]:
+            raise InputError(f"{name}: config.json lacks {', '.join(missing)}")
         if not 0 <= layers <= settings["num_hidden_layers"]:
             raise InputError(
                 f"encoder.layers is {layers}, but {name} has {settings['num_hidden_layers']}"

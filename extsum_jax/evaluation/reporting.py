@@ -122,7 +122,8 @@ def _read_results(path: epath.Path) -> tuple[Setting, list[dict[str, Any]]]:
             raise ValueError(f"format {results['format']}")
         setting, systems = Setting(**results["setting"]), results["systems"]
         require_choice("protocol", setting.protocol, PROTOCOLS)  # it names a file
-        for system in systems:
+        for system in systems:  # a missing or mistyped field should fail here
+            _ = setting.title, system["context"], [float(system[key]["mean"]) for key in _SHOWN]
             for named in filter(None, [system, system.get("origin")]):
                 named["name"] = printable(named["name"])
         return setting, systems

@@ -20,6 +20,7 @@ from extsum_jax.selection.budget import Budget
 from extsum_jax.system.storage import Tensors
 
 EXPORTED_FILES = (WEIGHTS, TOKENIZER, TABLES, FITTED_COVERAGE)
+_NEVER_ZEROED = ("/kernel", "/scale", "gram_documents")  # the last are the priors' counts
 _PROBE = Document.from_sentences("probe", ["This is one sentence.", "And this is another."])
 
 
@@ -45,7 +46,9 @@ def is_as_exported(folder: epath.Path, manifest: dict[str, Any]) -> bool:
 
 def check_model(name: epath.Path, blueprint: Blueprint, params: Any, fitted: Tensors) -> None:
     """Refuse values that training cannot give, and parts that do not fit each other."""
-    problem = _bad_values(flatten_dict(params, sep="/") | blueprint.tables | fitted)
+    is_ours = not code_digest(blueprint.config.method)  # others may want zeros, or infinite tables
+    tables = blueprint.tables if is_ours else {}
+    problem = _bad_values(flatten_dict(params, sep="/") | tables | fitted, refuses_zeros=is_ours)
     try:
         problem = problem or shape_mismatch(params, _needed_params(blueprint, fitted))
     except Exception as error:  # a method fails in its own way on tables that lack something
@@ -65,13 +68,13 @@ def shape_mismatch(given: Any, needed: Any) -> str | None:
     return None
 
 
-def _bad_values(tensors: Tensors) -> str | None:
+def _bad_values(tensors: Tensors, refuses_zeros: bool) -> str | None:
     for name, tensor in tensors.items():
         if not np.isfinite(tensor).all():
             return f"{name} holds NaN or infinity"
         # Biases and embeddings may hold runs of zeros, and pruned kernels scattered ones.
-        thirds = np.array_split(tensor.ravel(), 3) if name.endswith(("/kernel", "/scale")) else []
-        if any(part.size and not part.any() for part in thirds):
+        thirds = np.array_split(tensor.ravel(), 3) if name.endswith(_NEVER_ZEROED) else []
+        if refuses_zeros and any(part.size and not part.any() for part in thirds):
             return f"much of {name} is zero"
     return None
 
@@ -79,7 +82,8 @@ def _bad_values(tensors: Tensors) -> str | None:
 def _needed_params(blueprint: Blueprint, fitted: Tensors) -> Any:
     """The parameters' shapes, found by summarizing a short text without running the network."""
     config = blueprint.config.copy_and_resolve_references()
-    config.encoder.backend = "packed"  # which has the same parameters, and needs no transformers
+    # These have the same parameters, and need neither transformers nor a certain accelerator.
+    config.encoder.backend, config.encoder.attention = "packed", "plain"
     parts = blueprint.architecture, blueprint.vocabulary, blueprint.tables
     method, shapes = METHODS[config.method](Blueprint(config, *parts), "float32"), []
 

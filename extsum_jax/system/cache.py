@@ -19,6 +19,12 @@ def cache_dir() -> Path:
     return Path(_for_this_process().name)
 
 
+def provide_home() -> None:
+    """Give a process that has no home folder the cache as one. Without any, nltk cannot import."""
+    if os.path.expanduser("~") == "~":  # noqa: PTH111
+        os.environ["HOME"] = str(cache_dir().absolute())
+
+
 @cache
 def _for_this_process() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="extsum-jax-")

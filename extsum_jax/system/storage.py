@@ -54,6 +54,8 @@ def read_tensors(path: epath.Path) -> Tensors:
         return safetensors.numpy.load(path.read_bytes()) if path.exists() else {}
     except SafetensorError as error:
         raise InputError(f"{path} is damaged ({error}); copy it again") from error
+    except KeyError as error:  # a type that NumPy lacks
+        raise InputError(f"{path} holds tensors of type {error}; store them as float32") from error
 
 
 def write_tensors(path: epath.Path, tensors: Tensors) -> None:

@@ -139,6 +139,13 @@ def test_missing_or_damaged_weights_are_refused_at_once(micro_encoder, tmp_path)
         Pretrained(str(weights.parent))
 
 
+def test_settings_that_lack_a_size_are_refused(tmp_path, micro_encoder):
+    settings = shutil.copytree(micro_encoder, tmp_path / "other") / "config.json"
+    settings.write_text(settings.read_text().replace("hidden_size", "width"))
+    with pytest.raises(InputError, match="lacks hidden_size"):
+        Pretrained(str(settings.parent))
+
+
 def test_a_sentence_transformers_tokenizer_neither_truncates_nor_pads(pretrained):
     vocabulary = pretrained("sentence-transformers/all-MiniLM-L6-v2").vocabulary()
     document = Document.from_sentences("d", ["word " * 700, "word"])

@@ -83,3 +83,12 @@ def test_a_model_named_oracle_is_scored_on_its_own_picks(corpus):
     )
     assert evaluation["oracle (given)"].means == evaluation["lead"].means
     assert evaluation["lead"].means["rouge1"] < evaluation["oracle"].means["rouge1"] == 100
+
+
+@pytest.mark.parametrize("field", ["rouge1", "context", "mean"])
+def test_damaged_results_get_a_short_error(corpus, tmp_path, field):
+    extsum_jax.evaluate("lead", corpus, limit=1, output=tmp_path)
+    results = tmp_path / "results.json"
+    results.write_text(results.read_text().replace(f'"{field}"', '"other"'))
+    with pytest.raises(InputError, match="cannot be read"):
+        extsum_jax.report([tmp_path], tmp_path / "out")

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import ml_dtypes
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -35,6 +36,7 @@ DAMAGE = {
         folder, lambda m: m["config"].update({"head.rounds": 1})
     ),
     "half zeroed": lambda folder: zero_second_half(folder / "weights.safetensors"),
+    "zeroed tables": lambda folder: zero_second_half(folder / "tables.safetensors"),
     "NaN": lambda folder: edit_tensors(
         folder / "weights.safetensors",
         lambda tensors: tensors | {"head/Dense_0/bias": tensors["head/Dense_0/bias"] * np.nan},
@@ -68,3 +70,14 @@ def test_a_folder_does_not_replace_a_bundled_model(tmp_path, monkeypatch):
     shutil.copytree(BUNDLED_MODELS / "dialogue", tmp_path / "general")
     monkeypatch.chdir(tmp_path)
     assert (extsum_jax.load().name, extsum_jax.load("./general").name) == ("general", "dialogue")
+
+
+def test_weights_in_bfloat16_get_a_short_error(tmp_path):
+    folder = shutil.copytree(BUNDLED_MODELS / "dialogue", tmp_path / "model")
+    edit_manifest(folder, lambda manifest: manifest.pop("checksums"))
+    edit_tensors(
+        folder / "weights.safetensors",
+        lambda tensors: {name: tensors[name].astype(ml_dtypes.bfloat16) for name in tensors},
+    )
+    with pytest.raises(extsum_jax.InputError, match="store them as float32"):
+        extsum_jax.load(folder)

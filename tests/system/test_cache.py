@@ -27,3 +27,15 @@ print([key for key in before if jax.config.values[key] != before[key]])
     unset = {name: value for name, value in os.environ.items() if "JAX_COMPILATION" not in name}
     done = subprocess.run([sys.executable, "-c", script], env=unset, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("[]\n", "")
+
+
+def test_scoring_works_without_a_home(quickstart):
+    script = f"""
+import os, pwd
+pwd.getpwuid = {{}}.__getitem__
+del os.environ["HOME"]
+import extsum_jax
+extsum_jax.evaluate("lead", {str(quickstart / "test.jsonl")!r}, limit=1)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -66,5 +66,5 @@ def test_workers_prepare_the_same_examples(monkeypatch, micro_encoder):
     marked = extsum_jax.Document.from_sentences("m", ["the [SEP] is text"], [["text"]])
     groups = [[placed] for placed in enumerate([*Corpus(CORPUS), marked])]
     use_workers(monkeypatch)
-    spread = list(workers.spread(method.records, groups))
-    np.testing.assert_equal(spread, list(map(method.records, groups)))
+    spread = list(workers.spread(method.prepared_documents, groups))
+    np.testing.assert_equal(spread, list(map(method.prepared_documents, groups)))
