@@ -4,6 +4,10 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
+import extsum_jax
+from extsum_jax.errors import InputError
+
+_METHOD_KEYS = {"method", "init", "init_encoder"}
 _SELECTION = ("sentences", "words", "ratio", "strategy", "block_trigrams")
 
 
@@ -20,7 +24,7 @@ def add_selection_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--block-trigrams",
         action=argparse.BooleanOptionalAction,
-        help="when ranking, pass over a sentence that repeats three words of a chosen one",
+        help="pass over a sentence that repeats three words of a chosen one",
     )
 
 
@@ -70,6 +74,13 @@ def experiment_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     if arguments.init:
         changes["init"] = arguments.init
     changes |= arguments.overrides
+    if arguments.method and arguments.config and not changes.keys() & _METHOD_KEYS:
+        config = extsum_jax.load_config(arguments.config)
+        if ":" not in config.method and not (config.init or config.init_encoder):
+            raise InputError(
+                f"--method only imports code, and this config trains {config.method}. "
+                f"To train your method, give --config.method={arguments.method[0]}"
+            )
     return changes
 
 

@@ -24,7 +24,9 @@ def import_method(spec: str) -> tuple[str, type[Method], str]:
         found = getattr(module, class_name)
     except Exception as error:  # whatever the researcher's file raises
         raise InputError(f"cannot import {spec}: {type(error).__name__}: {error}") from error
-    file = Path(module.__file__ or "").resolve()
+    if not (source := getattr(module, "__file__", None)):
+        raise InputError(f"{spec} is not in a file. Move it to one, so that a run can record it.")
+    file = Path(source).resolve()
     if is_file and file != Path(location).resolve():
         raise InputError(f"{location} has the same module name as {file}; rename it")
     if not (isinstance(found, type) and issubclass(found, Method)):
@@ -51,7 +53,11 @@ def _own_files(file: Path, root: Path, top_name: str) -> set[Path]:
 
 def _imported_names(path: Path) -> set[str]:
     names = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    try:
+        tree = ast.parse(path.read_bytes())
+    except SyntaxError:  # a draft in the method's package, which nothing can import
+        return set()
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:

@@ -1,5 +1,7 @@
 """The model families by name: ours, and those in researchers' own files."""
 
+import sys
+
 from ml_collections import ConfigDict
 
 from extsum_jax.config import base_config
@@ -23,7 +25,9 @@ def use_method(method: str) -> str:
 
     Returns the name that runs record. Nothing else imports a method: a model's files cannot.
     """
-    if method in METHODS:
+    module, _, class_name = method.rpartition(":")
+    known = METHODS.get(method)
+    if known and getattr(sys.modules.get(module), class_name, known) is known:  # not reloaded
         return method
     if ":" not in method:
         raise InputError(f"method must be {', '.join(METHODS)} or module:Class, not {method!r}")

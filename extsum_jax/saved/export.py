@@ -3,12 +3,16 @@
 import logging
 import os
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 from etils import epath
 from flax.traverse_util import flatten_dict
+from ml_collections import ConfigDict
 
 from extsum_jax.config import CORPUS_KEYS, is_public, override
 from extsum_jax.errors import InputError
+from extsum_jax.methods.base import Method
 from extsum_jax.methods.registry import METHODS
 from extsum_jax.rouge.public_priors import PUBLIC
 from extsum_jax.saved.checks import EXPORTED_FILES, checksums
@@ -20,11 +24,12 @@ from extsum_jax.saved.files import (
     write_blueprint,
     write_manifest,
 )
-from extsum_jax.saved.models import SavedModel, load_model
+from extsum_jax.saved.models import load_model
 from extsum_jax.selection.fitted_coverage import without_private_text
-from extsum_jax.system.storage import Location, write_tensors
+from extsum_jax.system.storage import Location, Tensors, write_tensors
 
 logger = logging.getLogger(__name__)
+_TABLE_HOOKS = {"fit_tables", "inherit_tables", "without_private_text"}
 
 
 def export(run: Location, directory: Location, public_corpus: bool = False) -> None:
@@ -37,9 +42,9 @@ def export(run: Location, directory: Location, public_corpus: bool = False) -> N
         if (folder / name).exists():
             raise InputError(f"{directory} already holds a model's {name}; name a new folder")
     model = load_model(run)
+    config, tables, fitted = model.blueprint.config, model.blueprint.tables, model.fitted_coverage
     if not public_corpus:
-        model = _without_private_text(model)
-    config = model.blueprint.config
+        tables, fitted = _without_private_text(config, tables, fitted)
     # An export keeps no path from the machine that trained it.
     override(config, dict.fromkeys(CORPUS_KEYS, ()))
     override(config, dict.fromkeys(("init", "init_encoder", "runtime.prepared_dir"), ""))
@@ -47,23 +52,34 @@ def export(run: Location, directory: Location, public_corpus: bool = False) -> N
         config.encoder.name = epath.Path(config.encoder.name).name
     folder.mkdir(parents=True, exist_ok=True)
     write_tensors(folder / WEIGHTS, flatten_dict(model.params, sep="/"))
-    write_tensors(folder / FITTED_COVERAGE, model.fitted_coverage)
-    write_blueprint(folder, model.blueprint)
+    write_tensors(folder / FITTED_COVERAGE, _marked_public(fitted))
+    write_blueprint(folder, replace(model.blueprint, tables=_marked_public(tables)))
     manifest = manifest_of(model.blueprint)
     write_manifest(folder, manifest | {"checksums": checksums(folder, manifest)})
 
 
-def _without_private_text(model: SavedModel) -> SavedModel:
+def _without_private_text(
+    config: ConfigDict, tables: Tensors, fitted: Tensors
+) -> tuple[Tensors, Tensors]:
     """Our methods count no private corpus, so this changes only runs of format 1, and others'."""
-    config, tables, fitted = model.blueprint.config, model.blueprint.tables, model.fitted_coverage
+    kept, kept_fitted = tables, fitted
     # Tables that came with `init` were counted on a corpus that this config knows nothing of.
-    if tables and PUBLIC not in tables and (config.init or not is_public(config, "train")):
-        tables = METHODS[config.method].without_private_text(config, tables)
+    if tables and (config.init or not is_public(config, "train")):
+        # Neither a parent class nor its mark can answer for what a subclass counts.
+        maker = next(c for c in METHODS[config.method].__mro__ if _TABLE_HOOKS & vars(c).keys())
+        if not (PUBLIC in tables and maker.__module__.startswith("extsum_jax.")):
+            owner: Any = maker if "without_private_text" in vars(maker) else Method
+            kept = owner.without_private_text(config, tables)
     if fitted and PUBLIC not in fitted and not is_public(config, "validation"):
-        fitted = without_private_text(fitted)
-    if tables is not model.blueprint.tables or fitted is not model.fitted_coverage:
+        kept_fitted = without_private_text(fitted)
+    if kept is not tables or kept_fitted is not fitted:
         logger.warning(
             "the corpus's word statistics are left out, since they give its phrases away, so the "
             "export may choose differently from the run. If it is public, give --public-corpus."
         )
-    return replace(model, blueprint=replace(model.blueprint, tables=tables), fitted_coverage=fitted)
+    return kept, kept_fitted
+
+
+def _marked_public(tables: Tensors) -> Tensors:
+    """The mark lets priors outlast fine-tuning, and another export."""
+    return tables | {PUBLIC: np.ones(1, np.uint8)} if "counted" in tables else tables

@@ -35,6 +35,11 @@ def read_manifest(folder: epath.Path) -> dict[str, Any]:
     return manifest
 
 
+def is_run(folder: epath.Path) -> bool:
+    """Whether a model's folder is a run's, and not an export."""
+    return "data" in read_manifest(folder)
+
+
 def read_blueprint(folder: epath.Path) -> Blueprint:
     manifest = read_manifest(folder)
     try:

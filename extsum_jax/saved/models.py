@@ -21,6 +21,7 @@ from extsum_jax.saved.files import (
     TABLES,
     TOKENIZER,
     WEIGHTS,
+    is_run,
     read_blueprint,
     read_manifest,
     read_tables,
@@ -79,7 +80,7 @@ def _from_run(folder: epath.Path) -> SavedModel:
     run = next((path for path in [folder, *inside] if (path / MANIFEST).exists()), None)
     if run is None:
         raise InputError(f"{folder} has no {MANIFEST}. Give a run's workdir or an exported folder.")
-    if "data" not in read_manifest(run):  # only a run's manifest has it
+    if not is_run(run):
         raise InputError(f"{run} has no {WEIGHTS}; copy it again")
     blueprint, checkpoint = read_blueprint(run), find_checkpoint(run, folder)
     params = read_params(checkpoint)
@@ -100,7 +101,7 @@ def _find(name: Location) -> epath.Path:
         return epath.Path(BUNDLED_MODELS / text)
     if path.exists():
         return absolute(path)
-    if isinstance(name, str) and is_hub_id(name) and not path.parent.exists():
+    if isinstance(name, str) and is_hub_id(name) and ("@" in name or not path.parent.exists()):
         optional = [TOKENIZER, TABLES, FITTED_COVERAGE]
         return epath.Path(model_folder(text, optional, [MANIFEST, WEIGHTS]))
     raise InputError(

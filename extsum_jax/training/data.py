@@ -15,7 +15,7 @@ from ml_collections import ConfigDict
 from tqdm import tqdm
 
 from extsum_jax.batching.batches import PreparedDocument
-from extsum_jax.config import flatten, is_public
+from extsum_jax.config import base_config, flatten, is_public
 from extsum_jax.corpora.splits import TrainingSplit
 from extsum_jax.datasets.prepared import (
     FILES,
@@ -45,6 +45,7 @@ logger = logging.getLogger(__name__)
 _POLL_SECONDS = 1
 # The code and libraries that decide what an example holds.
 _SHAPING_PACKAGES = ("readers", "corpora", "rouge", "batching", "methods")
+_SHAPING_CODE = ("document.py", *(f"{name}/**/*.py" for name in _SHAPING_PACKAGES))
 _SHAPING_LIBRARIES = ("sentencex", "tokenizers")
 
 
@@ -135,14 +136,13 @@ def _prepared_documents(
 
 
 def _keyed_folder(config: ConfigDict, documents: TrainingSplit, *extras: bytes) -> epath.Path:
-    settings = [
-        config.method,
-        code_digest(config.method),
-        is_public(config, "train"),
-        *(sorted(flatten(config[key]).items()) for key in ("examples", "labels")),
-    ]
+    added = flatten(config).keys() - flatten(base_config()).keys()
+    if not code_digest(config.method):  # a researcher's examples may depend on any key they add
+        added = {key for key in added if key.startswith(("examples.", "labels."))}
+    shaping = [(key, value) for key, value in sorted(flatten(config).items()) if key in added]
+    settings = [config.method, is_public(config, "train"), shaping]
     libraries = list(map(version, _SHAPING_LIBRARIES))
     digest = hashlib.sha256(repr([settings, libraries, documents.fingerprint()]).encode())
-    for content in [*source_code(*(f"{name}/**/*.py" for name in _SHAPING_PACKAGES)), *extras]:
+    for content in [*source_code(*_SHAPING_CODE), *extras]:
         digest.update(hashlib.sha256(content).digest())
     return prepared_root(config) / f"{config.method.rpartition(':')[2]}-{digest.hexdigest()[:20]}"

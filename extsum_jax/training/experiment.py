@@ -6,10 +6,11 @@ from typing import Any
 from extsum_jax.corpora.configured import config_splits
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.results import Evaluation
+from extsum_jax.system.devices import require_platform, reuse_freed_memory
 from extsum_jax.system.storage import Location
 from extsum_jax.training.data import prepare_shard, prepare_together, prepared_folder
 from extsum_jax.training.loop import optimize
-from extsum_jax.training.settings import ConfigLike, resolve, set_up_process
+from extsum_jax.training.settings import ConfigLike, resolve
 from extsum_jax.training.start import starting_point
 from extsum_jax.training.validation import evaluate_best
 from extsum_jax.training.workdir import checked_workdir, exclusive, resuming_point
@@ -32,8 +33,9 @@ def train(
     config: ConfigLike, workdir: Location, overrides: Mapping[str, Any] | None = None
 ) -> Evaluation:
     """Train, or resume the run in `workdir`, and return the best checkpoint's test scores."""
+    reuse_freed_memory()  # before JAX starts, as it may to check the model named by `init`
     config = resolve(config, overrides)
-    set_up_process(config)
+    require_platform(config.runtime.platform)
     run = checked_workdir(workdir, config)
     splits = config_splits(config)
     with exclusive(run):

@@ -20,7 +20,7 @@ from extsum_jax.config import (
 from extsum_jax.errors import InputError
 from extsum_jax.methods.registry import new_config, use_method
 from extsum_jax.saved.models import load_model
-from extsum_jax.system.devices import require_platform, reuse_freed_memory
+from extsum_jax.selection.strategies import STRATEGIES
 from extsum_jax.system.storage import Location, absolute
 from extsum_jax.training.step import OPTIMIZERS
 
@@ -31,6 +31,8 @@ _NOT_INHERITED = ("data.", "runtime.", "init_encoder", "encoder.backend")
 
 def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDict:
     changes = dict(overrides or {})
+    if "method" in changes:  # first, since `init` may have been trained with it
+        use_method(changes["method"])
     if isinstance(config, ConfigDict):
         settings = copy.deepcopy(config)
     elif config is not None:
@@ -46,16 +48,11 @@ def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDi
     # The run is evaluated later, from any directory.
     override(settings, {key: list(map(_anchored, settings[key])) for key in CORPUS_KEYS})
     check_ranges(settings)
+    require_choice("selection.strategy", settings.selection.strategy, STRATEGIES)
     require_choice("train.optimizer", settings.train.optimizer, OPTIMIZERS)
     require_choice("runtime.precision", settings.runtime.precision, ("auto", *PRECISIONS))
     require_choice("runtime.platform", settings.runtime.platform or "cpu", ("cpu", "gpu", "tpu"))
     return settings
-
-
-def set_up_process(config: ConfigDict) -> None:
-    """Set the allocator up for training, and start JAX on its platform."""
-    reuse_freed_memory()
-    require_platform(config.runtime.platform)
 
 
 def _with_method(settings: ConfigDict, method: str) -> ConfigDict:

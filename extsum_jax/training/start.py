@@ -67,10 +67,9 @@ def starting_point(
         if any(config[key] != theirs[key] for key in theirs):
             logger.warning("the encoder is that of %s, not the config's: %s", source, theirs)
             override(config, theirs)
-        if config.init and model.blueprint.config.method == config.method:
-            tables = METHODS[config.method].inherit_tables(
-                config, model.blueprint.tables, documents
-            )
+        method = METHODS[config.method]
+        if config.init and issubclass(method, METHODS[model.blueprint.config.method]):
+            tables = method.inherit_tables(config, model.blueprint.tables, documents)
             blueprint = Blueprint(config, shape, vocabulary, tables)
             return Start(blueprint, source, lambda: model.params)
         if "encoder" not in model.params:

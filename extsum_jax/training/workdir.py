@@ -34,6 +34,7 @@ from extsum_jax.saved.files import (
     TABLES,
     TOKENIZER,
     WEIGHTS,
+    is_run,
     read_blueprint,
     read_manifest,
     write_blueprint,
@@ -51,10 +52,10 @@ def checked_workdir(workdir: Location, config: ConfigDict) -> epath.Path:
     """The folder, if a run can write there and would harm nothing. It is not made yet."""
     folder = absolute(workdir)
     open_for_writing(folder)
-    if (folder / WEIGHTS).exists():
+    if (folder / MANIFEST).exists() and not is_run(folder):
         raise InputError(f"{folder} is an exported model. Pass it as --init, with a new --workdir.")
     if not ((folder / MANIFEST).exists() or (folder / _STARTS).exists()):
-        for name in _NOT_TO_OVERWRITE:
+        for name in (*_NOT_TO_OVERWRITE, WEIGHTS):
             if (folder / name).exists():
                 raise InputError(f"{folder} holds another program's {name}; name a new --workdir")
     written = [folder / name for name in (*_NOT_TO_OVERWRITE, MANIFEST, EVALUATIONS)]

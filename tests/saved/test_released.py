@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import tarfile
 from importlib import import_module
 from pathlib import Path
@@ -55,6 +56,15 @@ def test_a_bundled_model_picks_the_same_sentences(golden, name):
 def test_a_run_and_its_export_score_the_same(home, golden, name):
     assert_scores_as_released(home / "runs" / name, golden, name)
     assert_scores_as_released(home / "exports" / name, golden, name)
+
+
+@pytest.mark.parametrize("kernel", ["cudnn", "splash"])
+def test_a_model_trained_with_an_accelerators_kernel_loads_on_a_cpu(home, golden, tmp_path, kernel):
+    path = shutil.copytree(home / "exports" / "bertsum", tmp_path / "model") / "model.json"
+    manifest = json.loads(path.read_text())
+    manifest["config"] |= {"encoder.attention": kernel, "encoder.attention_dropout": 0.0}
+    path.write_text(json.dumps(manifest))
+    assert_scores_as_released(path.parent, golden, "bertsum")
 
 
 def test_a_run_is_evaluated_on_its_own_test_split_and_reported(home, golden):
@@ -132,6 +142,8 @@ def test_a_new_export_keeps_a_runs_word_statistics_only_if_told_they_are_public(
 
     extsum_jax.export(home / "runs" / name, tmp_path / "public", public_corpus=True)
     assert_scores_as_released(tmp_path / "public", golden, name)
+    extsum_jax.export(tmp_path / "public", tmp_path / "again")  # it is told only once
+    np.testing.assert_equal(tables(tmp_path / "again"), tables(tmp_path / "public"))
     extsum_jax.export(home / "runs" / name, tmp_path / "private")
     own, shared = tables(home / "runs" / name), tables(tmp_path / "private")
     assert not np.isin(own["counted"], shared["counted"]).any()

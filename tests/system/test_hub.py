@@ -37,3 +37,10 @@ def test_a_download_is_logged_and_takes_a_revision(downloads, caplog):
         model_folder("runs/mine@v2", [], ["model.json"])
     assert set(downloads) == {("runs/mine", "v2")}
     assert "downloading model.json of runs/mine@v2" in caplog.text
+
+
+def test_a_revision_names_a_hub_model_though_a_folder_has_its_owners_name(downloads, tmp_path):
+    (tmp_path / "mine").mkdir()
+    with pytest.raises(extsum_jax.InputError, match="damaged"):  # the stand-in's files are empty
+        extsum_jax.load("mine/model@main")
+    assert set(downloads) == {("mine/model", "main")}

@@ -5,6 +5,7 @@ import pytest
 from etils import epath
 
 import extsum_jax
+from extsum_jax.config import BUNDLED_MODELS
 from extsum_jax.datasets.prepared import open_prepared
 from extsum_jax.errors import InputError
 from extsum_jax.training import plan
@@ -33,6 +34,17 @@ def test_a_dry_run_knows_the_run_that_is_there(micro_run, micro_settings):
     assert (found.steps_done, found.steps) == (9, 9)
     with pytest.raises(InputError, match=r"train\.epochs was 3 and is now 4"):
         dry_run("quickstart", micro_run, micro_settings | {"train.epochs": 4})
+
+
+def test_a_dry_run_finds_what_training_would_only_after_preparing(micro_settings, tmp_path):
+    with pytest.raises(InputError, match=r"selection\.strategy must be"):
+        dry_run("quickstart", tmp_path, micro_settings | {"selection.strategy": "top"})
+
+
+def test_an_export_that_lacks_its_weights_is_no_workdir(micro_settings, tmp_path):
+    shutil.copy(BUNDLED_MODELS / "dialogue" / "model.json", tmp_path)
+    with pytest.raises(InputError, match="is an exported model"):
+        dry_run("quickstart", tmp_path, micro_settings)
 
 
 def test_a_large_corpus_is_counted_but_only_sampled(micro_settings, tmp_path, monkeypatch):
