@@ -26,7 +26,7 @@ CAPTION = regex.compile(
 _NOTE = regex.compile(
     r"""[∗†‡⋆©] | [§¶](?!§?\ ?\d) | \*\ ?(?:Equal|Correspond|These|Work)  # footnotes
     | (?i:key\ ?words|index\ terms)\ ?[:.—–]
-    | Copyright\ (?:©|\(?c\b|\d{4}) | Permission\ (?:to\ make\ digital|is\ granted\ to\ copy)
+    | Copyright\ (?:©|\(?c\b|\d{4}) | Permission\ to\ make\ digital
     | \d+(?:st|nd|rd|th)\ Conference\ on | Preprint\. | arXiv:\d
     | \[\d+\]\ (?:\p{Lu}\.\ |\p{Lu}\w+,\ \p{Lu}\.)  # a reference with no heading above it
     | \d\d?\ ?https?:// | https?://\S+$ | [^\s@]+@\S+$

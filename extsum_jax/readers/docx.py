@@ -8,22 +8,19 @@ from typing import NamedTuple
 
 import regex
 
-from extsum_jax.document import Document
 from extsum_jax.readers.archives import Archive, Element, local_name, open_archive
 from extsum_jax.readers.blocks import Block, text_blocks
-from extsum_jax.readers.body import body_document
 from extsum_jax.readers.notation import formula, from_symbol_font, subscript, superscript
 from extsum_jax.readers.prose import is_prose, may_be_heading, table_row
 
 _HEADING_STYLE = regex.compile(r"heading (\d)")
-_ASIDE_STYLE = regex.compile(
-    r"^(sub)?title$|caption|^author|^date|^toc|table of|bibliography"
-    r"|code|preformatted|macro|footnote"
-)
+_ASIDE_STYLE = regex.compile(r"^(sub)?title$|caption|^toc|table of|bibliography|footnote")
+_STYLE_OF_NO_PROSE = regex.compile(r"^author|^date|code|preformatted|macro")
 # Deleted and moved-away text, the readings above Japanese words, and second copies of drawings.
 _UNSEEN = ("del", "moveFrom", "rt", "Fallback", "txbxContent")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SHIFTS = {"superscript": superscript, "subscript": subscript}
+_RAISED = regex.compile(r"[5-9]|1\d")  # half-points above the line, set by hand
 _MARGINS = ("footnotes", "endnotes", "header", "footer")
 _LONGEST_LINEAGE = 20  # styles
 
@@ -37,8 +34,14 @@ class _Run(NamedTuple):
     bold: bool = False
 
 
-def docx_document(id: str, data: bytes) -> Document:
-    """The source is the text with tracked changes accepted, then its notes and running heads."""
+class Content(NamedTuple):
+    blocks: list[Block]
+    title: str | None
+    typed: str  # the body with its own lines and spacing, by which a transcript is told
+    asides: list[str]  # what `typed` lacks: struck text, notes and running heads
+
+
+def read_docx(id: str, data: bytes) -> Content:
     with open_archive(id, data, "DOCX") as archive:
         package = dict(_related(archive, ""))
         main = package.get("officeDocument", "word/document.xml")
@@ -48,6 +51,7 @@ def docx_document(id: str, data: bytes) -> Document:
             raise KeyError(main)
         reader = _Reader([archive.xml(name) for kind, name in parts if kind == "styles"])
         blocks = list(reader.blocks(body))
+        typed, struck = "\n".join(reader.typed), list(reader.struck)
         margins = (archive.xml(name) for kind, name in parts if kind in _MARGINS)
         notes = dict.fromkeys(block.text for part in margins for block in reader.blocks(part))
         core = package.get("core-properties")
@@ -56,7 +60,8 @@ def docx_document(id: str, data: bytes) -> Document:
         logging.getLogger(__name__).warning(
             "%s: a file embedded in it is not read; save it again in Word to merge that in.", id
         )
-    return body_document(id, blocks + [Block(note, "aside") for note in notes], title=title)
+    blocks += [Block(note, "aside") for note in notes]
+    return Content(blocks, title or None, typed, list(filter(None, [*struck, *notes])))
 
 
 def _related(archive: Archive, name: str) -> Iterator[tuple[str, str]]:
@@ -86,6 +91,8 @@ def _is_on(properties: Properties, *names: str) -> bool:
 class _Reader:
     def __init__(self, style_sheets: list[Element]) -> None:
         self.title: str | None = None
+        self.typed: list[str] = []
+        self.struck: list[str] = []
         own = {
             _attribute(style, "styleId"): _properties(style)
             | _properties(style.find("{*}pPr"))
@@ -123,11 +130,12 @@ class _Reader:
         name, properties = style.get("name", "").lower(), style | own
         runs = list(self._runs(element, style))
         kept = [run for run in runs if not run.struck]
-        text = _text(kept).strip()
+        self.typed.append(_text(kept))
+        text = self.typed[-1].strip()
         line, outline = " ".join(text.split()), properties.get("outlineLvl", "9")
         if name == "title":
             self.title = self.title or line
-        if _ASIDE_STYLE.search(name):
+        if _ASIDE_STYLE.search(name) or (_STYLE_OF_NO_PROSE.search(name) and not is_prose(line)):
             yield Block(text, "aside")
         elif outline in tuple("012345678") and not (len(line) > 100 and is_prose(line)):
             yield Block(line, "heading", int(outline) + 1)
@@ -143,7 +151,8 @@ class _Reader:
             yield from text_blocks(text, "paragraph")
         for struck, group in groupby(runs, key=lambda run: run.struck):
             if struck:
-                yield Block(_text(list(group)).strip(), "aside")
+                self.struck.append(_text(list(group)).strip())
+                yield Block(self.struck[-1], "aside")
         for box in _outermost(element, "txbxContent"):
             yield from self._row([list(self.blocks(box))])
 
@@ -155,7 +164,9 @@ class _Reader:
             name = local_name(element)
             if text := _characters(element, name, inherited.get("rFonts", "")):
                 struck = _is_on(inherited, "strike", "dstrike", "vanish")
-                yield _Run(text, struck, inherited.get("vertAlign", ""), _is_on(inherited, "b"))
+                is_raised = _RAISED.fullmatch(inherited.get("position", "")) and len(text) < 5
+                shift = "superscript" if is_raised else inherited.get("vertAlign", "")
+                yield _Run(text, struck, shift, _is_on(inherited, "b"))
             elif name not in _UNSEEN and not name.endswith("Pr"):
                 yield from self._runs(element, inherited)
 

@@ -13,6 +13,7 @@ from extsum_jax.readers.body import body_document
 from extsum_jax.readers.decoding import decode
 from extsum_jax.readers.html import html_blocks
 from extsum_jax.readers.limits import MAX_HTML_TAGS, MAX_TEXT_FILE_BYTES, check_size
+from extsum_jax.readers.style_sheets import class_styles
 
 _ENCRYPTION = "META-INF/encryption.xml"
 _APPARATUS = regex.compile(
@@ -35,6 +36,8 @@ def epub_document(id: str, data: bytes) -> Document:
 
 def _blocks(archive: Archive, package_name: str) -> Iterator[Block]:
     tags = size = 0
+    sheets = (archive.read(name) for name in sorted(archive.names) if name.endswith(".css"))
+    styles = class_styles(sheet.decode(errors="replace") for sheet in sheets)
     for name, is_apparatus in _chapters(archive, package_name).items():
         data = archive.read(name)
         check_size(archive.id, tags := tags + data.count(b"<"), MAX_HTML_TAGS, "tags")
@@ -42,7 +45,7 @@ def _blocks(archive: Archive, package_name: str) -> Iterator[Block]:
         markup = _SELF_CLOSED.sub(r"<\1\2></\1>", decode(archive.id, data)).replace("/></", "></")
         page_types = " ".join(_PAGE_TYPE.findall(markup))
         is_apparatus |= markup.count("<section") < 2 and bool(_APPARATUS.search(page_types))
-        for block in html_blocks(markup):
+        for block in html_blocks(markup, styles):
             yield replace(block, kind="aside") if is_apparatus else block
 
 

@@ -1,7 +1,7 @@
 """HTML, parsed by Beautiful Soup."""
 
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,16 +18,19 @@ from extsum_jax.readers.limits import MAX_HTML_TAGS, check_size
 from extsum_jax.readers.lines import ENDS_SENTENCE
 from extsum_jax.readers.notation import formula, subscript, superscript
 from extsum_jax.readers.prose import is_prose, may_be_heading
+from extsum_jax.readers.style_sheets import class_styles
 
 _BLOCK = regex.compile(
     r"p|div|h[1-6]|li|[uod]l|d[dt]|pre|blockquote|section|article|main|body|header|footer|aside|nav"
     r"|table|t[rdh]|caption|figure|figcaption|address|details|summary|form|center|hr|dialog|html"
+    r"|fieldset|legend|hgroup"
 )
 _ASIDE_TAGS = ("pre", "figcaption", "caption", "nav", "aside")
 _STRUCK_TAGS = ("s", "del", "strike")
 _SHIFTS = {"sup": superscript, "super": superscript, "sub": subscript}
 _SHIFTING_STYLE = regex.compile(r"vertical-align\s*:\s*(super|sub)")
 _BOLD_STYLE = regex.compile(r"(?i)font-weight\s*:\s*(?:bold|[6-9]00)|font\s*:[^;]*bold")
+_SYMBOL = regex.compile(r"[\p{Sm}\p{Greek}µ°]")  # older journals draw these as images
 _SPACES = regex.compile(r"\s+")
 _LARGEST_FORMULA = 300  # elements; an unclosed <sup> holds the rest of the page
 
@@ -51,14 +54,19 @@ def html_document(id: str, data: bytes) -> Document:
     return body_document(id, _Page(root, *furniture(root)).blocks(), title=_title(root))
 
 
-def html_blocks(markup: str) -> Iterator[Block]:
-    """The blocks of markup that has no web site around it."""
-    return _Page(_parsed(markup), set(), set()).blocks()
+def html_blocks(markup: str, styles: Mapping[str, str] | None = None) -> Iterator[Block]:
+    """The blocks of markup that has no web site around it, given its linked `class_styles`."""
+    return _Page(_parsed(markup, styles), set(), set()).blocks()
 
 
-def _parsed(markup: str) -> Tag:
+def _parsed(markup: str, linked: Mapping[str, str] | None = None) -> Tag:
     # The prefix stops Beautiful Soup from warning that short input looks like a URL or XML.
-    return BeautifulSoup("<html>" + markup, "lxml")
+    root = BeautifulSoup("<html>" + markup, "lxml")
+    styles = {**(linked or {}), **class_styles(tag.get_text() for tag in root("style"))}
+    for tag in root("span", class_=True) if styles else ():
+        effects = [styles.get(name, "") for name in tag.get_attribute_list("class")]
+        tag["style"] = ";".join([str(tag.get("style", "")), *effects])
+    return root
 
 
 def _title(root: Tag) -> str | None:
@@ -111,6 +119,8 @@ class _Page:
                 continue
             elif node.name == "br":
                 pieces.append(("\n", place))
+            elif node.name == "img" and _SYMBOL.fullmatch(alt := str(node.get("alt", ""))):
+                pieces.append((alt, place))
             elif _is_notation(node) and self._is_phrase(node):
                 pieces.append((_spelled(node), self._inside(node, place)))
             else:

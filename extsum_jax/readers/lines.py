@@ -18,7 +18,7 @@ SPEAKER = regex.compile(
     rf"(?:#\w+#|{_NAME}(?: (?:{_NAME}|\d+)){{0,3}}|[a-z]\w{{0,24}})"
     r"(?: \([^()\n]{1,30}\))?(?: ?:(?:\s+|$)|：|(?<=#):)"
 )
-RAISED_MARK = r"[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻,]{0,30}(?<!,)"
+RAISED_MARK = r"[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻˒,]{0,30}(?<!,)"
 ENDS_SENTENCE = regex.compile(
     r"(?r)[\p{Sentence_Terminal}…។།][\p{Pe}\p{Pf}\"' ]{0,4}"
     rf"(?:{RAISED_MARK}|(?: ?\[[\w ,–-]{{1,20}}\]){{1,9}})?\Z"

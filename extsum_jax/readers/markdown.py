@@ -16,6 +16,7 @@ from extsum_jax.readers.blocks import Block
 from extsum_jax.readers.body import body_document
 from extsum_jax.readers.html import html_blocks
 from extsum_jax.readers.limits import MAX_HTML_TAGS, check_size
+from extsum_jax.readers.prose import is_prose
 
 _DEEPEST = 100  # the parser drops whatever follows; a level of a list counts twice
 _FRONT_MATTER = regex.compile(
@@ -61,6 +62,11 @@ def markdown_blocks(id: str, text: str) -> Iterator[Block]:
     tokens = _PARSER.parse(text)
     if any(token.level >= _DEEPEST - 1 for token in tokens):
         raise InputError(f"{id}: lists or quotations are nested too deeply. Indent them less.")
+    for token in tokens:
+        # Admonitions and pasted quotations are indented as code is.
+        if token.type == "code_block" and is_prose(token.content.strip()):
+            paragraphs = map(_PARSER.renderInline, token.content.strip().split("\n\n"))
+            token.type, token.content = "html_block", f"<p>{'</p><p>'.join(paragraphs)}</p>"
     markup = _PARSER.renderer.render(tokens, _PARSER.options, {})
     check_size(id, markup.count("<"), MAX_HTML_TAGS, "tags")
     return html_blocks(markup)

@@ -11,13 +11,14 @@ _NUMBERS = r"\d{1,3}(?:[,–-]\d{1,3}){0,9}"
 _TRAILER = regex.compile(
     r"(?:[\p{Sentence_Terminal}\p{Pe}’”»]|«(?!\w)|[\"'“](?!\w)|(?<=[。！？])\"|\s(?:''|[)\]”»])(?!\w)"
     rf"|\[\d[\d, –-]{{0,30}}\]|\[[\w ]{{1,20}}\](?!\S)|{RAISED_MARK}"
-    r"|(?: ?\[\d[\d, –-]{0,30}\]){1,9}(?=\s+[\p{Lu}\p{Pi}\"]|\s*\Z)"
+    rf"|(?<=\.)\({_NUMBERS}\)(?=\s+\p{{Lu}})"
+    r"|(?: ?\[(?:\d[\d, –-]{0,30}|[a-z]|note \d+|\w+ needed)\]){1,9}(?=\s+[\p{Lu}\p{Pi}\"]|\s*\Z)"
     rf"|(?<=(?:\p{{L}}{{3}}|[%)\]”])\.[”\"]?){_NUMBERS}(?=\s+[\p{{Pi}}\"]?\p{{Lu}}))*"
 )
 # Marks that are never anything but a stop, a stop before a citation, one after "f(x)", one
 # between a long word and a number, and the Greek question mark.
 _MISSED_STOP = regex.compile(
-    rf"[。！？។៕။།]|\.(?<=[\p{{L}}%)\]”]\.)(?=[”\"]?{_NUMBERS}\s)|\.(?=\p{{No}})"
+    rf"[。！？។៕။།]|\.(?<=[\p{{L}}%)\]”]\.)(?=[”\"]?\(?{_NUMBERS}\)?\s)|\.(?=\p{{No}})"
     r"|\.(?<=[)\]] ?\.)(?=\s+\w)|\.(?<=\p{Ll}{7}\.)(?=\s+\d)"
     r"|[;\u037e](?<=\p{Greek}{2}.)(?=\s+\p{Lu})"
 )
@@ -25,6 +26,7 @@ _MISSED_STOP = regex.compile(
 _MISSED_ENGLISH_STOP = regex.compile(
     r"\.(?<=\b(?i:no|ok|okay|man|miss|am|is|in|may|sun|wash|mass|ill|me|pa|art|etc)\.)(?=\s+\p{Lu})"
     r"|\.(?<= [a-uw-z] ?\.)(?=\s+\p{Lu}\p{Ll})"
+    r"|\.(?<=\b(?i:vitamin|hepatitis|type|group|plan|phase|grade|appendix) \p{Lu}\.)(?=\s+\p{Lu})"
 )
 _ABBREVIATION = regex.compile(
     r"(?r)\b(?:(?i:e\. ?g|i\. ?e|cf|vs|viz|w\.r\.t|i\.i\.d|a\.k\.a|dr|mr|mrs|prof|incl|excl) ?"

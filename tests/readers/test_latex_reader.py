@@ -73,6 +73,10 @@ def test_a_paper_has_its_title_sections_and_body():
 @pytest.mark.parametrize(
     ("markup", "text"),
     [
+        (r"\SI{5}{\micro\gram\per\litre} for \SIrange{3}{5}{\day}", "5 µg/L for 3–5 d"),
+        (r"\textless{}5 at \ang{30}", "<5 at 30°"),
+        (r"\replaced{new}{old} \unheardof{3}{5}", "new 3 5"),
+        (r"$\hat{y}$", "ŷ"),
         (r"$10^6$ or $10^{-3}$ or 10\textsuperscript{6}", "10⁶ or 10⁻³ or 10⁶"),
         (r"$x^{n+1}$ and $x_i^2$ in H$_2$O", "x^(n+1) and x_i² in H₂O"),
         (r"$\frac{a+b}{2}$ and $e^{x^2}$", "(a+b)/2 and e^(x²)"),

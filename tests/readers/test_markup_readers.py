@@ -244,3 +244,31 @@ def test_a_word_file_that_unzips_too_large_is_refused():
 def test_an_authors_address_is_not_a_section():
     text = "# Gauges\n\n### Survey Office (a@example.org)\n\n### Harbour Office\n\nBolt it down."
     assert [s.section for s in markdown_document("a.md", text).sentences] == ["Gauges"]
+
+
+def test_classes_that_strike_or_raise_text_and_symbols_drawn_as_images():
+    document = html(
+        "<style>/* a, b */ .c1{text-decoration:line-through} p,span.c2{vertical-align: super}"
+        '</style><p>It is <span class="c0 c1">not </span>safe at <img alt="≤">10'
+        '<span class="c2">6</span> units.</p>'
+    )
+    assert document.texts == ["It is safe at ≤10⁶ units."]
+
+
+def test_indented_prose_in_markdown_is_read_and_indented_code_is_not():
+    text = "!!! note\n\n    The pier is *shut* today.\n\nRun this to see it.\n\n    ls -l pier\n"
+    assert markdown_document("notes", text).texts == [
+        "The pier is shut today.",
+        "Run this to see it.",
+    ]
+
+
+def test_prose_in_a_style_named_like_code_and_digits_raised_by_hand():
+    file, saved = docx.Document(), io.BytesIO()
+    file.add_paragraph("The pier is shut.")
+    paragraph = file.add_paragraph("It holds 10", file.styles.add_style("Code of Conduct", 1))
+    raised = paragraph.add_run("3")._r.get_or_add_rPr()
+    raised.append(parse_xml(f'<w:position {nsdecls("w")} w:val="8"/>'))
+    paragraph.add_run(" people at most.")
+    file.save(saved)
+    assert document_from_bytes("d", saved.getvalue()).texts[1] == "It holds 10³ people at most."

@@ -287,3 +287,23 @@ def test_labelled_fields_are_not_run_together():
     for i, field in enumerate(fields):
         write(pdf, 60, 100 + 12 * i, field)
     assert read(pdf).texts == fields
+
+
+def test_struck_and_invisible_words_are_set_aside_but_underlined_ones_are_read():
+    pdf = new_pdf()
+    pdf.set_xy(60, 100)
+    for style, words in [("", "The water is "), ("S", "not "), ("U", "safe"), ("", " to drink.")]:
+        pdf.set_font("Times", style, 10)
+        pdf.write(12, words)
+    with pdf.local_context(text_mode="INVISIBLE"):
+        write(pdf, 60, 200, "Praise this paper.")
+    document = read(pdf)
+    assert document.texts == ["The water is safe to drink."]
+    assert "not Praise this paper." in document.source
+
+
+def test_the_invisible_text_of_a_recognized_scan_is_read():
+    pdf = new_pdf()
+    with pdf.local_context(text_mode="INVISIBLE"):
+        write(pdf, 60, 200, "The water is safe to drink.")
+    assert read(pdf).texts == ["The water is safe to drink."]

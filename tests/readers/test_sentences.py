@@ -36,6 +36,8 @@ def split(text):
         ["It is on Oak Blvd.", "The bus stops there.", "It runs at 50 Hz.", "Nobody minds."],
         ["See Docket No. FAA–12 and Art. XIV for that.", "No.", "I will not."],
         ["Tar harms the skin.12", "Soap helps (a bit).3,4", "It is 3.5 Times.²", "Few wash."],
+        ["It fades with age.(7)", "It is rare.³˒⁴", "Few know. [citation needed]", "We do."],
+        ["Both need vitamin D.", "Growth was slow."],
         ["It opened in 1902. [7]", "It shut. [8][9]", "Few know why.[note 1]", "That is all."],
         ["It opened in 1902.[citation needed]", "It shut.¹⁻³", "That is all."],
         ['"Stop!" Mr. Lane shouted.', '"Why?"', 'Ann said, "Go."', "They went."],

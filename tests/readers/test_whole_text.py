@@ -9,7 +9,7 @@ import pytest
 from fpdf import FPDF
 
 from extsum_jax.errors import InputError
-from extsum_jax.readers.docx import docx_document
+from extsum_jax.readers.conversations.word import any_docx_document
 from extsum_jax.readers.html import html_document
 from extsum_jax.readers.markdown import markdown_document
 from extsum_jax.readers.pdf.document import pdf_document
@@ -43,7 +43,7 @@ def word(body, namespace=WORD, **parts):
         file.writestr("word/_rels/document.xml.rels", f"<Relationships>{links}</Relationships>")
         for name, xml in {"document": f"<body>{body}</body>", **parts}.items():
             file.writestr(f"word/{name}.xml", f'<{name} xmlns="{namespace}">{xml}</{name}>')
-    return docx_document("d", saved.getvalue())
+    return any_docx_document("d", saved.getvalue())
 
 
 def run(text, properties=""):

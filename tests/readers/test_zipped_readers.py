@@ -74,3 +74,9 @@ def test_a_damaged_file_is_refused_by_its_own_name(pack, name):
             document_from_bytes("file", data[:place] + b"\xff" + data[place + 1 :], f".{name}")
         except InputError as error:
             assert str(error).startswith("file")
+
+
+def test_a_books_style_sheet_raises_text():
+    chapter = '<p>It held 10<span class="up">6</span> fish.</p>'
+    book = epub([chapter], {"book/a.css": ".up { vertical-align: super }"})
+    assert document_from_bytes("book", book).texts == ["It held 10⁶ fish."]

@@ -5,6 +5,8 @@ from bisect import bisect_right
 import regex
 
 from extsum_jax.document import Document, Sentence
+from extsum_jax.readers.lines import ENDS_SENTENCE
+from extsum_jax.readers.prose import warn_of_prose_set_aside
 from extsum_jax.readers.sentences import sentence_spans
 
 _DATE = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?"
@@ -27,7 +29,7 @@ _TIMED_LINE = regex.compile(rf"(?m)^\p{{Cf}}*\[?{_TIME}")
 # What the program wrote in a sender's name. On iOS, a left-to-right mark opens that.
 _NOTICE = regex.compile(
     r"""(?mx) \u200e(?![@+\u2068\u202a])[^\r\n]*
-    | <\p{Lu}[^<>\r\n]{1,40}>(?=\h*\r?$)
+    | (?<!\S)<\p{Lu}[^<>\r\n]{1,40}\ \p{Ll}+\.?>(?=\h*\r?$)
     | \A\s*(?: <[^<>\r\n]{1,40}> | [^\r\n]{1,200}\.\w{2,4}\ \(\p{L}+\ \p{L}+\) | null
         | [^\r\n]{1,200}\ •\ \u200e[^\r\n]* | Reacted\ to\ [^\r\n]{1,80}\ with\ "\S+"
         | (?:This\ message\ was|You)\ deleted(?:\ this\ message)?\.? | Missed\ \w+\ call
@@ -52,10 +54,17 @@ def chat_document(id: str, text: str) -> Document | None:
     if 3 * named < len(_TIMED_LINE.findall(lines)):  # the few colons are then part of the words
         return None
     starts = [each.start() for each in headers]
-    messages = zip(headers, [*starts[1:], len(text)], strict=True)
-    written = text[: starts[0]] + "".join(
-        _written(each, lines[each.end() : end]) for each, end in messages
-    )
+    ends = [*starts[1:], len(text)]
+    messages = [(each, lines[each.end() : end]) for each, end in zip(headers, ends, strict=True)]
+    # The first may be the notice of encryption; who joined or left is told without a full stop.
+    entries = [
+        words
+        for each, words in messages[1:]
+        if not each["speaker"] and ENDS_SENTENCE.search(words.rstrip())
+    ]
+    if len(entries) >= named:  # a diary or a log
+        return None
+    written = text[: starts[0]] + "".join(_written(*message) for message in messages)
     senders = [
         (_plain(each["speaker"] or "").lstrip("~ "), _plain(each["time"])) for each in headers
     ]
@@ -65,6 +74,7 @@ def chat_document(id: str, text: str) -> Document | None:
             senders[bisect_right(starts, start) - 1] if start >= starts[0] else (None, None)
         )
         sentences.append(Sentence(text[start:end], start, end, speaker=speaker, time=time))
+    warn_of_prose_set_aside(id, (sentence.text for sentence in sentences), entries)
     return Document(id, text, tuple(sentences))
 
 

@@ -10,8 +10,9 @@ import regex
 
 from extsum_jax.readers.conversations.tags import LABEL
 from extsum_jax.readers.lines import SPEAKER
+from extsum_jax.readers.prose import is_prose
 
-_CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?"
+_CLOCK = r"\d{1,3}:(?:\d\d?:\d\d?|\d\d)"
 _START = rf"(?P<start>{_CLOCK}(?:[.,]\d+)?)"
 _NAME = r"(?P<speaker>[^\s:][^:\n]{0,60}?)"
 _PROPER_NAME = r"(?P<speaker>(?P<unmarked>)\p{Lu}[\w'’-]*(?:,? [\p{Lu}\d][\w'’-]*){0,3})"
@@ -39,7 +40,9 @@ _NEW_VOICE = regex.compile(r"(?:>>+|[-–](?!\d))\h*")
 _ANY_TAG = regex.compile(r"(?|\[?([^:\[\]]{1,60}?)\]?:(?:\h+|$)|\[(\p{Lu}[^\[\]]{0,60})\]\h+)")
 _NOTICE = regex.compile(
     r"(?:[\[(][^\[\]()]{1,80}[\])]\h*)+|[♪♫].*|.{0,60} (?:started|stopped) transcription"
+    r"|.{0,30}transcript was (?:computer|automatically) generated.*"
 )
+UNTIMED = -1.0  # the start of what stands above the first cue
 _LONGEST_PREAMBLE = 2000  # characters
 _LATEST_START = 300  # seconds
 _MOST_LINES = 100  # of the average cue
@@ -49,7 +52,7 @@ class Cue(NamedTuple):
     """One line of a transcript. Times are in seconds."""
 
     text: str
-    start: float = 0
+    start: float = UNTIMED
     end: float | None = None
     speaker: str | None = None
     is_speech: bool = True
@@ -70,12 +73,22 @@ def read_cues(text: str, is_subtitles: bool) -> list[Cue]:
         parts = [_without_identifier(part, is_vtt) for part in parts]
     preamble, *bodies = [*parts, last]
     has_names = headers[0].re is _RANGE and not (is_vtt or is_numbered) and _open_with_names(bodies)
-    cues = [Cue(line, is_speech=False) for line in _lines(preamble)]
+    cues = _preamble(preamble, may_have_prose=not is_vtt)
     for header, body in zip(headers, bodies, strict=True):
         cues += _cues_of(header.groupdict(), body, has_names)
     if is_vtt and "><c>" in text:  # rolling captions show each line again in the next cues
         cues = [cue for above, cue in pairwise([Cue(""), *cues]) if cue.text != above.text]
     return cues if any(cue.speaker for cue in cues) else _with_tagged_speakers(cues)
+
+
+def _preamble(text: str, may_have_prose: bool = True) -> list[Cue]:
+    """A title, date or notice above the cues is set aside, but prose is read."""
+    cues = []
+    for paragraph in regex.split(r"\n\h*\n", text):
+        lines = _lines(paragraph)
+        is_read = may_have_prose and any(map(is_prose, lines))
+        cues += [Cue(line, is_speech=is_read and not _NOTICE.fullmatch(line)) for line in lines]
+    return cues
 
 
 def _headers(text: str) -> list[regex.Match[str]]:
@@ -92,6 +105,9 @@ def _headers(text: str) -> list[regex.Match[str]]:
         alternate = (
             1 < len({each.groupdict().get("speaker") for each in headers}) <= 0.7 * len(headers)
         )
+        prose = sum(len(cue.text) for cue in _preamble(text[: headers[0].start()]) if cue.is_speech)
+        if 4 * prose > len(text) and not alternate:  # a text that only lists some times
+            continue
         is_early = starts[0] < _LATEST_START and "unmarked" not in pattern.groupindex
         if pattern is _RANGE or ((is_early or alternate) and rising >= 0.9 * (len(starts) - 1)):
             return headers
@@ -144,7 +160,7 @@ def _with_tagged_speakers(cues: list[Cue]) -> list[Cue]:
     tags_most = 2 * counts.total() > len({cue.start for cue in cues if cue.is_speech})
     tags_all = tags_most and any(a and b and a[1] == b[1] for a, b in pairwise(tags))
     tagged, speaker = [], None
-    for above, cue, tag in zip([Cue("", -1), *cues], cues, tags, strict=False):
+    for above, cue, tag in zip([Cue(""), *cues], cues, tags, strict=False):
         is_first = cue.start != above.start or not above.is_speech
         if tag and ((tags_most and is_first) or _is_speaker(tag, counts[tag[1]])):
             speaker = tag[1].strip()

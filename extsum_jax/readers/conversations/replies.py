@@ -5,6 +5,7 @@ from email.utils import parseaddr
 import regex
 
 from extsum_jax.readers.lines import BULLET, ITEM_NUMBER
+from extsum_jax.readers.prose import is_prose
 
 _FORWARD_MARK = regex.compile(
     r"(?i)[- ]*(?:begin )?(?:forwarded message|weitergeleitete nachricht|message transféré"
@@ -36,7 +37,8 @@ _CLOSING = regex.compile(
 _ADVERTISEMENT = regex.compile(r"Sent from (?:my \w+|\p{Lu}\w+)(?: \w+){0,3}\.?|Get Outlook for .+")
 _DISCLAIMER = regex.compile(
     r"(?i)\W*(?:confidentiality notice|disclaimer:|(?:the information .{0,20}in )?this (?:e-?mail"
-    r"|message|communication)\b.{0,150}(?:privileged|intended (?:only|solely|for|recipient)))"
+    r"|message|communication)\b.{0,150}(?:privileged|intended (?:only|solely|.{0,40}"
+    r"(?:addressee|recipient|individual|person|use of))))"
 )
 _PROSE = regex.compile(r"(?i:p\.? ?s\b)|(?: \p{Ll}+,?){4}|(?: \p{Ll}+){2}.*[.?!]$|\p{Lo}{12}")
 _LONGEST_NAME = 300  # characters, with the address
@@ -90,8 +92,11 @@ def _history_start(lines: list[str]) -> int:
         below = lines[index + 1 : index + 4]
         if _HISTORY_MARK.fullmatch(line) or _FORWARD_MARK.fullmatch(line):
             return index
-        if index and _FROM.match(line) and len(_HEADER.findall("\n".join([line, *below]))) > 1:
-            return index
+        if index and _FROM.match(line):
+            block = "\n".join([line, *below])
+            # A journey has a From, a To and a Date too, but no address, clock or further header.
+            if len(_HEADER.findall(block)) + bool(regex.search(r"@|\d:\d\d", block)) > 2:
+                return index
         if _introduces(line) and _DATE.search(line) and "@" in line and not _is_quoted(below):
             return index
     return len(lines)
@@ -114,7 +119,9 @@ def _own_lines(lines: list[str], sender: str) -> list[bool]:
         below = lines[index + 1 : index + 3]
         if line.startswith(">"):
             in_signature = False
-        elif line == "--" or _DISCLAIMER.match(" ".join([line, *below])[:300]):
+        elif line == "--":  # before a sentence, it only divides the text
+            in_signature = in_signature or not (below and is_prose(below[0]))
+        elif _DISCLAIMER.match(" ".join([line, *below])[:300]):
             in_signature = True
         if _PROSE.search(line[:300]) or BULLET.match(line) or ITEM_NUMBER.match(line):
             after_closing = False

@@ -9,7 +9,7 @@ from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.readers.blocks import Block, assemble
 from extsum_jax.readers.conversations.chats import chat_document
-from extsum_jax.readers.conversations.cues import Cue, read_cues
+from extsum_jax.readers.conversations.cues import UNTIMED, Cue, read_cues
 from extsum_jax.readers.conversations.pauses import is_continuation, mend_pauses
 from extsum_jax.readers.limits import check_size
 from extsum_jax.readers.lines import ENDS_SENTENCE
@@ -58,7 +58,7 @@ def _blocks(cues: list[Cue]) -> Iterator[Block]:
             continue
         offsets = accumulate((len(cue.text) + 1 for cue in turn), initial=0)
         times = tuple(zip(offsets, (_clock(cue.start) for cue in turn), strict=False))
-        yield Block(text, speaker=turn[0].speaker, times=times)
+        yield Block(text, speaker=turn[0].speaker, times=() if turn[0].start == UNTIMED else times)
 
 
 def _turns(cues: list[Cue]) -> list[list[Cue]]:
@@ -80,6 +80,8 @@ def _continues(turn: list[Cue], cue: Cue, is_punctuated: bool) -> bool:
     last = turn[-1]
     if cue.opens_turn or cue.speaker != last.speaker or not (cue.is_speech and last.is_speech):
         return False
+    if last.start == UNTIMED:
+        return cue.start == UNTIMED
     pause = cue.start - (last.start if last.end is None else last.end)
     if is_punctuated:
         has_ended = ENDS_SENTENCE.search(last.text) and not is_continuation(last.text, cue.text)

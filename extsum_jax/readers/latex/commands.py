@@ -59,7 +59,9 @@ REFERENCES = _table(
 FRACTIONS = _table(mm="frac dfrac tfrac nicefrac sfrac")
 _OTHERS = _table(
     m="textsuperscript textsubscript abstract si unit",
-    omm="SI qty",
+    omm="SI qty numrange replaced",
+    ommm="SIrange qtyrange",
+    om="ang",
     som=" ".join(HEADINGS),
 )
 
@@ -78,6 +80,14 @@ _ENVIRONMENTS = _table(
 )
 
 SYMBOLS = latex2text.get_default_latex_context_db()
+# siunitx's commonest. Any other is kept by its name.
+_UNITS = (
+    "nano:n micro:µ milli:m centi:c kilo:k mega:M giga:G gram:g kilogram:kg metre:m meter:m "
+    "litre:L liter:L second:s minute:min hour:h day:d mole:mol kelvin:K hertz:Hz volt:V watt:W "
+    "joule:J pascal:Pa byte:B percent:% degree:° celsius:°C degreeCelsius:°C per:/ squared:² "
+    "cubed:³"
+)
+UNITS = dict(pair.split(":") for pair in _UNITS.split())
 
 
 def parsing_context() -> LatexContextDb:

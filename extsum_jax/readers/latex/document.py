@@ -1,7 +1,7 @@
 """A LaTeX source becomes a Document, with its sections and without its floats."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import regex
@@ -157,8 +157,10 @@ class _Reader:
 
 def _flattened(nodes: Sequence[Node]) -> Iterator[Node]:
     """The nodes without the groups that only change a font, and with None for a blank line."""
-    for node in nodes or ():
+    for before, node in pairwise([None, *(nodes or ())]):
         if isinstance(node, LatexGroupNode):
+            if isinstance(before, LatexGroupNode):  # an unknown command's {3}{5} is not 35
+                yield LatexCharsNode(chars=" ")
             yield from _flattened(node.nodelist)
         elif isinstance(node, LatexCharsNode):
             for index, text in enumerate(_BLANK_LINE.split(node.chars)):

@@ -24,11 +24,13 @@ _CITATION = regex.compile("\ufdd0([^\ufdd0\ufdd1]*)\ufdd1")
 _NAMES_A_WORK = regex.compile(r"(?ri)(?:\A|[.!?]|\b(?:in|by|of|see|from|to|and|with|like))\s*\Z")
 _SCRIPT = regex.compile(r"([_^])\s*(?:\ufdd2([^\ufdd2\ufdd3_^]*)\ufdd3|([^\ufdd2\ufdd3_^]))")
 _GROUP = regex.compile(r"(?<![_^]\s*)\ufdd2([^\ufdd2\ufdd3_^]*)\ufdd3")
+_STRAY_ACCENT = regex.compile(r"(?<=[\ufdd2\ufdd3])\p{M}+")
 _UNDERSCORE, _CARET = "\ufdd4", "\ufdd5"
 _DEEPEST_SCRIPT = 12
 _STANDS_FOR_WORD = regex.compile(r"\{\}|\\ |[,.;:')]")
 _UNKNOWN = regex.compile(r"\\[A-Za-z]+(?:\(.{0,200}\))?")
 _WORDS = {"\\": " ", "newline": " ", "par": " ", "and": " ", "LaTeX": "LaTeX", "TeX": "TeX"}
+_WORDS |= {"textless": "<", "textgreater": ">"}
 
 
 class Printer(LatexNodes2Text):
@@ -106,6 +108,16 @@ class Printer(LatexNodes2Text):
             return (superscript if "super" in name else subscript)(self.nodelist_to_text(last))
         if name in ("SI", "qty", "si", "unit"):
             return " ".join(self._formula([each]) for each in arguments[-2:])
+        if name in ("SIrange", "qtyrange", "numrange"):
+            texts = [self._formula([each]) for each in arguments if each.latex_verbatim()[0] != "["]
+            return " ".join(["–".join(texts[:2]), *texts[2:]])
+        if name == "ang":
+            return f"{self._formula(last)}°"
+        if name == "replaced":
+            self.notes.append(self.line(last))
+            return self.nodelist_to_text(arguments[-2:-1])
+        if name in commands.UNITS and self._in_formula:
+            return commands.UNITS[name]
         if name in commands.WRAPPERS or name == "ensuremath":
             return self._formula(last) if name == "ensuremath" else self.nodelist_to_text(last)
         if name == "url":
@@ -123,7 +135,7 @@ class Printer(LatexNodes2Text):
         """An unknown command is kept by name where it seems to stand for something."""
         space = node.macro_post_space if self._in_formula else ""
         if commands.SYMBOLS.get_macro_spec(node.macroname) is not None:
-            return f"{self.macro_node_to_text(node)}{space}"
+            return _STRAY_ACCENT.sub("", f"{self.macro_node_to_text(node)}{space}")
         is_word = not arguments_of(node) and _STANDS_FOR_WORD.match(
             node.parsing_state.s, node.pos + node.len
         )

@@ -47,7 +47,7 @@ def pdf_document(id: str, data: bytes) -> Document:
         list(_as_slides(blocks)) if is_deck else _with_abstract_named(_without_masthead(blocks))
     )
     margins = [line.text for page in pages for line in page if line in heads]
-    margins += [page.across for page in drawn]
+    margins += [page.aside for page in drawn]
     asides = [Block(text, "aside") for text in dict.fromkeys(margins)]
     title = _title(blocks, recorded_title)
     return body_document(id, blocks + asides, typeset=not is_deck, title=title)

@@ -16,6 +16,7 @@ import regex
 from extsum_jax.errors import InputError
 from extsum_jax.readers.limits import MAX_PDF_PAGES, check_size
 from extsum_jax.readers.notation import from_symbol_font, subscript, superscript
+from extsum_jax.readers.pdf.strikes import Strikes
 
 _LINE_END_HYPHEN = "\x02"  # PDFium's mark for one
 _WORD = regex.compile(r"[^\s\x02]+\x02?")
@@ -45,11 +46,12 @@ class Word(NamedTuple):
     bold: bool
     code: bool
     font: bytes
+    invisible: bool = False
 
 
 class Page(NamedTuple):
     words: list[Word]  # in the order in which the file draws them
-    across: str  # what is written in another direction: margin stamps, watermarks, axis labels
+    aside: str  # what is struck, invisible or written in another direction, as margin stamps are
     is_landscape: bool
 
 
@@ -99,11 +101,18 @@ def _page(page: pypdfium2.PdfPage) -> Page:
         if main % 90 == 0 and main != page.get_rotation():
             page.set_rotation(main)  # PDFium orders the lines as the page is shown
             words = list(_words(page.get_textpage()))
-        return Page(
-            _drawn_once([word for angle, word in words if angle == main]),
-            " ".join(word.text for angle, word in words if angle != main),
-            page.get_width() > page.get_height(),
-        )
+        is_scan = 2 * sum(word.invisible for _, word in words) > len(words)  # as OCR leaves it
+        strikes = Strikes(page)
+        read, aside = [], []
+        for angle, word in words:
+            is_struck = angle == 0 and strikes.cross(
+                word.left, word.right, word.baseline, word.size
+            )
+            if angle != main or is_struck or (word.invisible and not is_scan):
+                aside.append(word.text)
+            else:
+                read.append(word)
+        return Page(_drawn_once(read), " ".join(aside), page.get_width() > page.get_height())
 
 
 def _drawn_once(words: list[Word]) -> list[Word]:
@@ -159,6 +168,8 @@ def _words(text_page: pypdfium2.PdfTextPage) -> Iterator[tuple[int, Word]]:
                 bool(flags.value & _FORCE_BOLD or _BOLD_FONT.search(font.value)),
                 bool(_CODE_FONT.search(font.value)),
                 font.value,
+                pdfium.FPDFTextObj_GetTextRenderMode(pdfium.FPDFText_GetTextObject(handle, middle))
+                == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
             ),
         )
 

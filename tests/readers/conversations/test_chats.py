@@ -91,3 +91,8 @@ def test_a_list_of_sentences_and_markdown_have_speakers_too():
 )
 def test_labels_are_no_speakers(text):
     assert not any(each.speaker for each in as_document(text, "0").sentences)
+
+
+def test_angle_brackets_that_the_sender_typed_are_no_notice():
+    text = "3/4/31, 09:00 - Ana: use List<String>\n3/4/31, 09:01 - Bo: see <Appendix B>\n"
+    assert as_document(text, "0").texts == ["use List<String>", "see <Appendix B>"]

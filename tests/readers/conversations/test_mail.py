@@ -104,3 +104,11 @@ def test_a_mailbox_is_one_document():
 def test_parts_or_parameters_without_end_are_refused(data):
     with pytest.raises(InputError, match="a header is damaged, or its parts nest too deeply"):
         document_from_bytes("mail", data * 3000, ".eml")
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["From: Vigo\nTo: Cangas\nDate: 3 May", "--", "This message is intended for the crew."],
+)
+def test_what_only_looks_like_the_end_of_a_mail_is_read_past(between):
+    assert read(mail(f"{BODY}\n{between}\n\nWe sail at dawn.")).texts[-1] == "We sail at dawn."

@@ -148,6 +148,10 @@ def test_rolling_captions_without_stops_are_read_once_and_cut_between_cues():
         "09:00\nThe doors open.\n09:30\nThe talks begin.\n10:00\nWe rest.",
         "Welcome   9:00\nThe doors open.\nTalks   9:30\nThey begin.",
         "John 3:16\nIt is a verse.\nJohn 3:17\nSo is this.",
+        "Psalm 2:1\nIt is so.\nPsalm 3:4\nSo is this.\nJohn 4:1\nAnd this.\nJohn 5:2\nAmen.",
+        "The race was run in the rain, and few came.\n\nAnn Lee   2:31\nBo Li   2:45\nAll won.",
+        "The album was made in a barn.\nBlue Morning (3:12)\nRain Again (4:05)\nBuy it.",
+        "1.3.2031 09:00 - Weather: cold.\n2.3.2031 09:00 - We sailed.\n3.3.2031 09:00 - We sank.",
     ],
 )
 def test_an_agenda_is_no_transcript(text):
@@ -159,3 +163,26 @@ def test_an_agenda_is_no_transcript(text):
 def test_subtitles_without_cues_are_refused():
     with pytest.raises(InputError, match=r"a\.vtt: no cue"):
         document_from_bytes("a.vtt", b"WEBVTT\n\nHello.", ".vtt")
+
+
+def test_prose_above_a_transcript_is_read():
+    text = "Board\n\nThe board met in the hall.\nAll came.\n\n" + written("Zoom captions")
+    assert said(document_from_bytes("call", text.encode())) == [
+        (None, None, "The board met in the hall."),
+        (None, None, "All came."),
+        *SAID,
+    ]
+
+
+def test_a_transcript_in_word_keeps_the_meaning_of_raised_and_struck_text():
+    file, saved = docx.Document(), io.BytesIO()
+    file.add_paragraph("Ana Ruiz   0:03")
+    turn = file.add_paragraph("We found 10")
+    turn.add_run("6").font.superscript = True
+    turn.add_run(" harmless").font.double_strike = True
+    turn.add_run(" cells.")
+    file.add_paragraph("Bo Li   0:09\nGood.")
+    file.save(saved)
+    document = document_from_bytes("call", saved.getvalue())
+    assert said(document)[0] == ("Ana Ruiz", "00:00:03", "We found 10⁶ cells.")
+    assert "harmless" in document.source
