@@ -127,9 +127,10 @@ def as_document(
     elif isinstance(text, str):
         document = document_from_text(id, text, input_format)
     elif isinstance(text, Sequence) and all(isinstance(sentence, str) for sentence in text):
-        check_size(id, sum(map(len, text)))
-        document = Document.from_sentences(id, text)
-        document = document.keep([i for i, sentence in enumerate(text) if sentence.strip()])
+        texts = list(map(str, text))
+        check_size(id, sum(map(len, texts)))
+        document = Document.from_sentences(id, texts)
+        document = document.keep([i for i, sentence in enumerate(texts) if sentence.strip()])
     else:
         raise InputError(
             f"text {id} is a {type(text).__name__}; give a string, its sentences, bytes or a Path"

@@ -34,12 +34,12 @@ def train(
 ) -> Evaluation:
     """Train, or resume the run in `workdir`, and return the best checkpoint's test scores."""
     reuse_freed_memory()  # before JAX starts, as it may to check the model named by `init`
-    config = resolve(config, overrides)
-    require_platform(config.runtime.platform)
-    run = checked_workdir(workdir, config)
-    splits = config_splits(config)
+    settings = resolve(config, overrides)
+    require_platform(settings.runtime.platform)
+    run = checked_workdir(workdir, settings)
+    splits = config_splits(settings)
     with exclusive(run):
-        start = resuming_point(run, config, splits) or starting_point(config, splits.train)
+        start = resuming_point(run, settings, splits) or starting_point(settings, splits.train)
         prepared = prepare_together(start.method, splits.train, run, start.prepared, start.examples)
         optimize(start, prepared, splits, run)
         return evaluate_best(start.predictor, splits, run)
