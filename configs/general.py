@@ -1,29 +1,36 @@
-"""The bundled default model, for papers, news, reports and meetings. Its card has its scores.
+"""The bundled default model, for every kind of document. Its card has its scores.
 
-launch/bundle.sh general
+python scripts/general_corpus.py && launch/bundle.sh general
 """
 
-from extsum_jax import load_config
+from extsum_jax import new_config
 from extsum_jax.config import data_path
 
 
 def get_config():
-    config = load_config("coverage_cpu")
-    # No corpus under a non-commercial licence.
+    config = new_config("coverage")
+    # No corpus that is marked non-commercial. The smallest ones of a kind are read several times.
     config.data.train = (
-        data_path("pubmed/memsum/train_*") * 2
-        + data_path("arxiv/memsum/train_*") * 2
-        + data_path("frank/train.*") * 2
-        + data_path("qmsum/train.*")
-        + data_path("sumpubmed/train.*")
-        + data_path("scisummnet/train.*")
-        + data_path("neurips2025/train.*")
-        + data_path("scitldr/train.*")
+        data_path("general/*/*/train.*")
+        + data_path("pubmed/memsum/train_*") * 3
+        + data_path("arxiv/memsum/train_*") * 4
+        + data_path("general/conversations/ami/train.*") * 2
     )
-    config.data.limits = (0, 0, 0)
-    config.data.validation += data_path("frank/validation.*")
-    config.data.hold_out += data_path("realsumm/test.*") + data_path("qmsum/validation.*")
-    # Fitted to the median lengths of SciTLDR, FRANK, PubMed and SumPubMed.
-    config.selection.length_law = (0.28, 0.835)
+    config.data.validation = data_path("general/*/*/validation.*")
+    config.data.test = data_path("pubmed/memsum/test_*") + data_path("arxiv/memsum/test_*")
+    # Whatever is scored, wherever two corpora may share documents.
+    for pattern in (
+        *("pubmed/memsum_human_eval", "pubmed/memsum/val_*", "arxiv/memsum/val_*"),
+        *("realsumm/test.*", "billsum/test.*", "pmc_trials/test.*", "scisummnet/test.*"),
+    ):
+        config.data.hold_out += data_path(pattern)
     config.data.public = config.data.train + config.data.validation
+    config.examples.context = True
+    config.examples.priors = (60_000, 400_000)
+    config.labels.extracts = 1
+    config.head.unigram_levels = 64
+    config.head.bigram_levels = 8
+    config.head.dropout = 0.05
+    config.train.batch_size = 8
+    config.selection.bigram_weight = 2.0
     return config

@@ -12,6 +12,6 @@ workdir=${2:-runs/$1}
 extsum train --config "$1" --workdir "$workdir"
 exported=$(mktemp -d)
 trap 'rm -r "$exported"' EXIT
-extsum export "$workdir" "$exported"
+extsum export "$workdir" "$exported" --public-corpus
 cp "$exported"/* "$root/extsum_jax/resources/models/$1/"
 echo "Now update the scores in extsum_jax/resources/models/$1/README.md." >&2

@@ -16,7 +16,9 @@ from extsum_jax.methods.blueprint import Blueprint
 
 
 def encoder_spec(blueprint: Blueprint, dtype: Any) -> EncoderSpec:
-    settings = blueprint.config.encoder
+    settings, positions = blueprint.config.encoder, blueprint.encoder[0].positions
+    if not 8 <= blueprint.config.examples.max_tokens <= positions:
+        raise InputError(f"examples.max_tokens must be from 8 to {positions}")
     require_choice("encoder.backend", settings.backend, BACKENDS)
     require_choice("encoder.attention", settings.attention, ("plain", *KERNELS))
     learns = not settings.frozen  # dropout would only add noise to fixed features
@@ -42,11 +44,9 @@ def encoder_spec(blueprint: Blueprint, dtype: Any) -> EncoderSpec:
 class EncodedMethod(Method):
     def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
         super().__init__(blueprint, dtype)
-        architecture, self.vocabulary = blueprint.encoder
+        self.vocabulary = blueprint.encoder[1]
         self.spec = encoder_spec(blueprint, dtype)
         self.max_tokens: int = self.config.examples.max_tokens
-        if not 8 <= self.max_tokens <= architecture.positions:
-            raise InputError(f"examples.max_tokens must be from 8 to {architecture.positions}")
 
     def token_count(self, example: Example) -> int:
         return len(example["tokens"])

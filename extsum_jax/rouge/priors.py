@@ -73,10 +73,11 @@ def _observe(document: Document, ngrams: Ngrams) -> list[np.ndarray]:
     reference's log length, which marks the kind of document.
     """
     counts = [ngrams.counts_in(reference) for reference in document.references]
-    held = [np.mean([count[order] > 0 for count in counts], axis=0) for order in range(2)]
+    unigrams, bigrams, lengths = zip(*counts, strict=True)
+    held = [np.mean(np.array(each) > 0, axis=0) for each in (unigrams, bigrams)]
     overlap = ngrams.sentence_means(held[1][ngrams.bigram])[ngrams.sentence]
     overlap /= overlap.sum() / max(len(overlap), 1) + 0.02
-    log_length = np.mean([np.log1p(length) for _, _, length in counts])
+    log_length = np.log1p(lengths).mean()
     observed = []
     for (ids, size), hit in zip(ngrams.occurrences, held, strict=True):
         count = np.maximum(np.bincount(ids, minlength=size), 1)

@@ -1,5 +1,7 @@
 """Priors that a model may be shared with. Those of a private corpus would give its phrases away."""
 
+import logging
+import zlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,6 +12,9 @@ from extsum_jax.document import Document
 from extsum_jax.rouge.priors import ORDERS, count_priors, count_to_beat
 from extsum_jax.system.storage import Tensors, read_tensors
 
+logger = logging.getLogger(__name__)
+# These tables had no mark. They are known by the CRC-32 of their documents' fingerprints.
+_BUNDLED_IN_FORMAT_1 = (0xDD0BD719, 0x7D6869B6)
 PUBLIC = "public"  # among a model's tables, it says that all were counted on public text
 
 
@@ -21,13 +26,14 @@ def public_priors(documents: Iterable[Document], kept: Sequence[int], is_public:
 
 def with_public_priors(tables: Tensors, kept: Sequence[int]) -> Tensors:
     """Tables of unknown origin, with `general`'s priors unless they have a bundled model's."""
-    bundled = (_bundled_tables(folder.name)["counted"] for folder in BUNDLED_MODELS.iterdir())
-    is_bundled = any(np.array_equal(tables["counted"], counted) for counted in bundled)
-    return tables | ({} if is_bundled else _general_priors(kept)) | {PUBLIC: np.ones(1, np.uint8)}
+    if zlib.crc32(tables["counted"].tobytes()) not in _BUNDLED_IN_FORMAT_1:
+        logger.warning("the model's word statistics may be private, so `general`'s replace them")
+        tables = tables | _general_priors(kept)
+    return tables | {PUBLIC: np.ones(1, np.uint8)}
 
 
 def _general_priors(kept: Sequence[int]) -> Tensors:
-    tables = _bundled_tables("general")
+    tables = read_tensors(epath.Path(BUNDLED_MODELS / "general" / "tables.safetensors"))
     priors = {"counted": tables["counted"]}
     for order, size in zip(ORDERS, kept, strict=True):
         documents = tables[f"{order}_documents"]
@@ -36,7 +42,3 @@ def _general_priors(kept: Sequence[int]) -> Tensors:
         priors |= {name: tables[name][documents >= floor] for name in names}
         priors[f"{order}_floor"] = floor
     return priors
-
-
-def _bundled_tables(name: str) -> Tensors:
-    return read_tensors(epath.Path(BUNDLED_MODELS / name / "tables.safetensors"))

@@ -40,6 +40,8 @@ def readable_sentences(document: Document) -> np.ndarray:
     debris = np.array([found.count("") for found in pieces])
     words = np.array([len(found) for found in pieces]) - debris
     fewest = np.clip(_SHARE_OF_MEDIAN * np.median(words), _FEWEST_WORDS, _ENOUGH_WORDS)
+    if any(sentence.time for sentence in document.sentences):  # half of all talk is filler
+        fewest = max(fewest, np.median(words))
     readable = (words >= fewest) & (debris <= _MOST_DEBRIS * words)
     readable &= ~having(_BAD_START, at_start=True) & ~having(_POINTER)
     readable &= [not _is_title(text) for text in texts]

@@ -10,7 +10,7 @@ import jax
 from ml_collections import ConfigDict
 
 from extsum_jax.batching.batches import Batch
-from extsum_jax.config import override
+from extsum_jax.config import flatten, override
 from extsum_jax.document import Document
 from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.errors import InputError
@@ -26,8 +26,9 @@ from extsum_jax.training.data import cached_tables
 from extsum_jax.training.step import Params
 
 logger = logging.getLogger(__name__)
-# The keys that describe a given encoder, and so come with a model that a run starts from.
-FROM_SOURCE = ("encoder.name", "encoder.layers")
+# These describe given weights, and so come with a model that a run starts from.
+_FROM_ENCODER = ("encoder.name", "encoder.layers")
+_FROM_HEAD = ("examples.context", "head.unigram_levels", "head.bigram_levels")
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,9 @@ def starting_point(
     if source:
         model = load_model(source)
         shape, vocabulary = model.blueprint.architecture, model.blueprint.vocabulary
-        theirs = {key: model.blueprint.config[key] for key in FROM_SOURCE}
+        theirs = inherited_settings(config, model.blueprint.config)
         if any(config[key] != theirs[key] for key in theirs):
-            logger.warning("the encoder is that of %s, not the config's: %s", source, theirs)
+            logger.warning("these settings are those of %s, not the config's: %s", source, theirs)
             override(config, theirs)
         method = METHODS[config.method]
         if config.init and issubclass(method, METHODS[model.blueprint.config.method]):
@@ -82,6 +83,13 @@ def starting_point(
     tables = fit_tables(config, documents)
     blueprint = Blueprint(config, pretrained.architecture, pretrained.vocabulary(), tables)
     return Start(blueprint, config.encoder.name, lambda: {"encoder": pretrained.params()})
+
+
+def inherited_settings(config: ConfigDict, source: ConfigDict) -> dict[str, Any]:
+    """The settings that a run takes from the model it starts from, whatever its config says."""
+    own, theirs = flatten(config), flatten(source)
+    keys = _FROM_ENCODER + (_FROM_HEAD if config.init else ())
+    return {key: theirs[key] for key in keys if key in own and key in theirs}
 
 
 def parameter_shapes(method: Method, batch: Batch) -> Params:

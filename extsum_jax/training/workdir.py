@@ -40,7 +40,7 @@ from extsum_jax.saved.files import (
     write_blueprint,
 )
 from extsum_jax.system.storage import Location, absolute, is_remote, open_for_writing, write_whole
-from extsum_jax.training.start import FROM_SOURCE, Start
+from extsum_jax.training.start import Start, inherited_settings
 
 LOSS_PLOT = "loss.png"
 _NOT_TO_OVERWRITE = (CHECKPOINTS, METRICS_FILE, TOKENIZER, TABLES, FITTED_COVERAGE, LOSS_PLOT)
@@ -134,7 +134,7 @@ def _require_same_run(
 ) -> None:
     saved, wanted = flatten(begun), flatten(config)
     if config.init or config.init_encoder:
-        wanted |= {key: saved[key] for key in FROM_SOURCE}
+        wanted |= inherited_settings(config, begun)
     changes = [
         f"{key} was {saved.get(key)!r} and is now {wanted.get(key)!r}"
         for key in sorted({*saved, *wanted})

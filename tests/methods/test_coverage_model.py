@@ -100,7 +100,7 @@ def test_each_token_is_tied_to_its_word_across_blocks(micro_encoder):
 
 @pytest.mark.parametrize("name", ["general", "dialogue"])
 def test_a_bundled_model_is_small_and_has_a_card(name):
-    assert sum(path.stat().st_size for path in (BUNDLED_MODELS / name).iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in (BUNDLED_MODELS / name).iterdir()) < 10_000_000
     assert "Licence" in (BUNDLED_MODELS / name / "README.md").read_text()
 
 

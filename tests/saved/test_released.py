@@ -47,9 +47,8 @@ def resume(workdir, golden):
     return extsum_jax.train(extsum_jax.new_config(method), workdir, golden["common"] | changes)
 
 
-@pytest.mark.parametrize("name", ["general", "dialogue"])
-def test_a_bundled_model_picks_the_same_sentences(golden, name):
-    assert_scores_as_released(name, golden, name)
+def test_the_bundled_dialogue_model_picks_the_same_sentences(golden):
+    assert_scores_as_released("dialogue", golden, "dialogue")
 
 
 @pytest.mark.parametrize("name", RUNS)

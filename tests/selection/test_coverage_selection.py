@@ -1,6 +1,7 @@
 """N-gram counts, soft labels, expected ROUGE and the choice of sentences, without a network."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -10,6 +11,7 @@ from rouge_score.tokenizers import DefaultTokenizer
 
 from extsum_jax import Document
 from extsum_jax.methods.coverage.familiarity import unfamiliarity, word_profiles
+from extsum_jax.methods.coverage.openers import OpenerCounts, dependent_sentences
 from extsum_jax.rouge.ngrams import START, Ngrams
 from extsum_jax.rouge.oracle import Oracle, sentence_labels
 from extsum_jax.rouge.priors import count_priors, look_up
@@ -235,3 +237,42 @@ def test_coverage_can_be_fitted_to_one_sentence_and_constant_scores():
     tables = fit_coverage([document], [np.zeros(1)])
     assert all(np.isfinite(table).all() for table in tables.values())
     assert fitted_chooser(tables, document, Prediction(np.zeros(1)))(np.arange(1), Budget()) == [0]
+
+
+def test_openings_that_never_start_a_text_are_learned_as_dependent():
+    texts = ["The mill closed.", "However, it reopened.", "The owner left.", "This is why."]
+    corpus = [Document.from_sentences("d", texts, [["This mill closed."]])] * 20
+    counts = OpenerCounts()
+    assert list(counts.counting(corpus)) == corpus
+    probe = ["However odd.", "however it went", "...", "This mill", "This is it", "The end", "Hi"]
+    found = dependent_sentences(counts.table(), Ngrams(Document.from_sentences("d", probe)))
+    assert np.flatnonzero(found).tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("budget", [Budget(), Budget(sentences=1), Budget(words=9)])
+def test_no_summary_opens_with_a_sentence_that_needs_the_one_before(budget):
+    texts = [
+        "Nothing much happened on the first day there.",
+        "However the river flooded the whole lower town.",
+        "The river flooded some fields near the village.",
+        "Nobody could say what would happen after that.",
+    ]
+    document = Document.from_sentences("d", texts)
+    ngrams = Ngrams(document)
+    unigrams, bigrams, length = ngrams.counts_in([texts[1]])
+    logits = [np.where(counts[:, None] > [0, 1], 9.0, -9.0) for counts in (unigrams, bigrams)]
+
+    def picks(dependent):
+        choose = CoverageChooser.of(document, ngrams, Forecast(*logits, length), 1, dependent)
+        return sorted(choose(np.arange(4), budget))
+
+    assert picks(None) == [1]
+    assert picks(np.arange(4) == 1) == ([2] if budget else [0, 1])
+
+
+def test_in_a_timed_transcript_the_shorter_half_is_not_readable():
+    texts = [f"We {'really ' * extra}should ship the release this week." for extra in range(5)]
+    prose = Document.from_sentences("d", texts)
+    timed = replace(prose, sentences=tuple(s._replace(time="00:01") for s in prose.sentences))
+    assert readable_sentences(prose).all()
+    assert readable_sentences(timed).tolist() == [False, False, True, True, True]

@@ -66,16 +66,13 @@ class Coverage(Method):
 
     def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
         super().__init__(blueprint, dtype)
-        settings, encoder = self.config.head, None
-        if min(settings.width, settings.sentence_width, settings.rounds) < 1:
-            raise InputError("head.width, head.sentence_width and head.rounds must be at least 1")
+        settings = self.config.head
+        for key, value in settings.items():
+            if key != "dropout" and value < 1:
+                raise InputError(f"head.{key} must be at least 1")
         if len(law := self.config.selection.length_law) != 2 or min(law) < 0:
             raise InputError("selection.length_law must be two numbers, a scale and a power")
-        if blueprint.architecture:
-            if not 8 <= self.config.examples.max_tokens <= blueprint.architecture.positions:
-                limit = blueprint.architecture.positions
-                raise InputError(f"examples.max_tokens must be from 8 to {limit}")
-            encoder = Encoder(encoder_spec(blueprint, dtype))
+        encoder = Encoder(encoder_spec(blueprint, dtype)) if blueprint.architecture else None
         self.network = CoverageNetwork(CoverageHead(**settings), encoder)
 
     @staticmethod

@@ -46,7 +46,7 @@ class OpenerCounts:
 
 def dependent_sentences(tables: Tensors, ngrams: Ngrams) -> np.ndarray:
     """Whether each sentence needs the one before it: [sentences]."""
-    dependent = np.isin(_opening_keys(ngrams), tables.get(TABLE, [])).any(1)
+    dependent = np.asarray(np.isin(_opening_keys(ngrams), tables.get(TABLE, [])).any(1))
     dependent[0] = False
     return dependent
 
