@@ -1,4 +1,4 @@
-"""`general` fine-tuned for papers: our best model that trains on a CPU. See docs/coverage.md.
+"""`general` fine-tuned for papers, on a CPU. See docs/coverage.md.
 
 extsum train --config coverage_papers --workdir runs/coverage_papers
 """

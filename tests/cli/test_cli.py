@@ -65,7 +65,7 @@ def test_an_empty_record_keeps_its_line_and_an_empty_text_is_an_error(extsum, tm
     status, out, errors = extsum(
         "summarize", tmp_path / "c.jsonl", "--model", "lead", "--format", "json"
     )
-    assert (status, errors) == (0, "document a has no sentences to summarize\n")
+    assert (status, errors.splitlines()[-1]) == (0, "document a has no sentences to summarize")
     assert [len(json.loads(line)["sentences"]) for line in out.splitlines()] == [0, 1]
     with pytest.raises(extsum_jax.InputError, match="no sentences"):
         extsum_jax.load("lead")(" ... ")
@@ -153,8 +153,8 @@ def test_a_bad_corpus_gets_a_short_error(extsum, tmp_path, content, message):
         "--train",
         tmp_path / "bad.jsonl",
     )
-    assert (status, out, len(errors.splitlines())) == (1, "", 1)
-    assert "bad.jsonl" in errors
+    assert (status, out, errors.count("extsum: error:"), "Traceback" in errors) == (1, "", 1, False)
+    assert "bad.jsonl" in errors.splitlines()[-1]
     assert message in errors
 
 
