@@ -18,6 +18,7 @@ import numpy as np
 import extsum_jax
 from extsum_jax.evaluation.history import read_history
 from extsum_jax.saved.models import load_model
+from extsum_jax.system.cache import use_compilation_cache
 
 SETTINGS = {
     "train.epochs": 20,
@@ -46,16 +47,18 @@ def finished_steps(run: Path, kind: str) -> list[int]:
 
 
 def main() -> None:
+    use_compilation_cache()  # for the children, or every kill would come while they compile
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["extsum_jax.training.experiment"])  # so restarts are quick
     chance, newest = random.Random(0), {"latest": 0, "best": 0}
     with tempfile.TemporaryDirectory() as scratch:
         unbroken, broken = Path(scratch, "unbroken"), Path(scratch, "broken")
-        train(unbroken)
+        (process := context.Process(target=train, args=(unbroken,))).start()
+        process.join()
         for phase in KILLS:
             pattern, longest = PHASES[phase]
-            if phase == "preparing" and any(broken.glob("prepared/*/receipt-00063.json")):
-                shutil.rmtree(broken / "prepared")  # the last kill came too late to interrupt it
+            if phase == "preparing" and any(broken.glob("prepared/*/receipt-00024.json")):
+                shutil.rmtree(broken / "prepared")  # too little is left to catch it at work
             before = set(broken.glob(pattern))
             process = context.Process(target=train, args=(broken,))
             process.start()
@@ -73,6 +76,7 @@ def main() -> None:
                     load_model(broken / "run" / "checkpoints" / kind)
             print(f"killed while {phase}; checkpoints at {newest}", flush=True)
 
+        assert newest["latest"], "no kill came after a checkpoint"
         train(broken)
         runs = [unbroken / "run", broken / "run"]
         for kind in newest:
