@@ -21,7 +21,7 @@ PUBLIC = "public"  # among a model's tables, it says that all were counted on pu
 def public_priors(documents: Iterable[Document], kept: Sequence[int], is_public: bool) -> Tensors:
     """The corpus's own priors if it is public, and otherwise those of the `general` model."""
     priors = count_priors(documents, kept) if is_public else _general_priors(kept)
-    return priors | {PUBLIC: np.ones(1, np.uint8)}
+    return marked_public(priors)
 
 
 def with_public_priors(tables: Tensors, kept: Sequence[int]) -> Tensors:
@@ -29,7 +29,12 @@ def with_public_priors(tables: Tensors, kept: Sequence[int]) -> Tensors:
     if zlib.crc32(tables["counted"].tobytes()) not in _BUNDLED_IN_FORMAT_1:
         logger.warning("the model's word statistics may be private, so `general`'s replace them")
         tables = tables | _general_priors(kept)
-    return tables | {PUBLIC: np.ones(1, np.uint8)}
+    return marked_public(tables)
+
+
+def marked_public(tables: Tensors) -> Tensors:
+    """The tables, marked as public if they hold priors, so fine-tuning and export keep them."""
+    return tables | {PUBLIC: np.ones(1, np.uint8)} if "counted" in tables else tables
 
 
 def _general_priors(kept: Sequence[int]) -> Tensors:

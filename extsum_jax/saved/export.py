@@ -5,7 +5,6 @@ import os
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from etils import epath
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
@@ -14,15 +13,15 @@ from extsum_jax.config import CORPUS_KEYS, is_public, override
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
 from extsum_jax.methods.registry import METHODS
-from extsum_jax.rouge.public_priors import PUBLIC
+from extsum_jax.rouge.public_priors import PUBLIC, marked_public
 from extsum_jax.saved.checks import EXPORTED_FILES, checksums
 from extsum_jax.saved.files import (
     FITTED_COVERAGE,
     MANIFEST,
     WEIGHTS,
     manifest_of,
-    write_blueprint,
     write_manifest,
+    write_tokenizer_and_tables,
 )
 from extsum_jax.saved.models import load_model
 from extsum_jax.selection.fitted_coverage import without_private_text
@@ -52,8 +51,8 @@ def export(run: Location, directory: Location, public_corpus: bool = False) -> N
         config.encoder.name = epath.Path(config.encoder.name).name
     folder.mkdir(parents=True, exist_ok=True)
     write_tensors(folder / WEIGHTS, flatten_dict(model.params, sep="/"))
-    write_tensors(folder / FITTED_COVERAGE, _marked_public(fitted))
-    write_blueprint(folder, replace(model.blueprint, tables=_marked_public(tables)))
+    write_tensors(folder / FITTED_COVERAGE, marked_public(fitted))
+    write_tokenizer_and_tables(folder, replace(model.blueprint, tables=marked_public(tables)))
     manifest = manifest_of(model.blueprint)
     write_manifest(folder, manifest | {"checksums": checksums(folder, manifest)})
 
@@ -78,8 +77,3 @@ def _without_private_text(
             "export may choose differently from the run. If it is public, give --public-corpus."
         )
     return kept, kept_fitted
-
-
-def _marked_public(tables: Tensors) -> Tensors:
-    """The mark lets priors outlast fine-tuning, and another export."""
-    return tables | {PUBLIC: np.ones(1, np.uint8)} if "counted" in tables else tables

@@ -70,10 +70,14 @@ def read_tables(path: epath.Path) -> Tensors:
 
 
 def write_blueprint(folder: epath.Path, blueprint: Blueprint, **facts: Any) -> None:
+    write_tokenizer_and_tables(folder, blueprint)
+    write_manifest(folder, manifest_of(blueprint) | facts)  # last, as it marks the folder a model
+
+
+def write_tokenizer_and_tables(folder: epath.Path, blueprint: Blueprint) -> None:
     if blueprint.vocabulary:
         write_whole(folder / TOKENIZER, blueprint.vocabulary.json.encode())
     write_tensors(folder / TABLES, blueprint.tables)
-    write_manifest(folder, manifest_of(blueprint) | facts)  # last, as it marks the folder a model
 
 
 def manifest_of(blueprint: Blueprint) -> dict[str, Any]:
