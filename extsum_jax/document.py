@@ -59,6 +59,7 @@ class Document:
     labels: tuple[float, ...] | None = None  # the corpus's own, one per sentence, in [0, 1]
     headings: tuple[Heading, ...] = ()
     title: str | None = None
+    query: str | None = None  # the question or topic that its summary should answer
 
     @classmethod
     def from_sentences(

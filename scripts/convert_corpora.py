@@ -12,9 +12,11 @@ import html
 import json
 import re
 import zlib
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -28,6 +30,7 @@ from extsum_jax.corpora.formats.archives import archive_members
 from extsum_jax.corpora.letters import letters_and_digits
 from extsum_jax.corpora.paths import bare_name
 from extsum_jax.corpora.records import records
+from extsum_jax.corpora.streams import Record
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.readers.decoding import decode
@@ -117,19 +120,40 @@ def longsumm(source: Path) -> Assigned:
 
 
 def qmsum(source: Path) -> Assigned:
+    for split, meeting, document, _ in _qmsum_meetings(source):
+        answers = tuple(sentences_of(query["answer"]) for query in meeting["general_query_list"])
+        yield split, replace(document, references=answers)
+
+
+def qmsum_queries(source: Path) -> Assigned:
+    """One document for each specific question. Its labels mark the annotated turns."""
+    for split, meeting, document, turns in _qmsum_meetings(source):
+        for number, question in enumerate(meeting["specific_query_list"], 1):
+            spans = [(int(first), int(last)) for first, last in question["relevant_text_span"]]
+            asked = replace(
+                document,
+                id=f"{document.id}-{number}",
+                query=question["query"],
+                references=(sentences_of(question["answer"]),),
+                labels=tuple(int(any(a <= turn <= b for a, b in spans)) for turn in turns),
+            )
+            yield split, asked
+
+
+def _qmsum_meetings(source: Path) -> Iterator[tuple[str, Record, Document, list[int]]]:
+    """Each meeting's split, record and transcript, and the number of each sentence's turn."""
     for split, name in ("train", "train"), ("validation", "val"):
         for position, meeting in records(source / f"qmsum/{name}.tar.gz"):
-            turns = [
-                f"{turn['speaker']}: {words}"
-                for turn in meeting["meeting_transcripts"]
+            lines = {
+                number: f"{turn['speaker']}: {words}"
+                for number, turn in enumerate(meeting["meeting_transcripts"])
                 # Annotations such as {vocalsound} are not speech.
                 if (words := " ".join(re.sub(r"\{\w+\}", " ", turn["content"]).split()))
-            ]
-            answers = tuple(
-                sentences_of(query["answer"]) for query in meeting["general_query_list"]
-            )
-            document = text_document(bare_name(position.file), "\n".join(turns))
-            yield split, replace(document, references=answers)
+            }
+            document = text_document(bare_name(position.file), "\n".join(lines.values()))
+            numbers, ends = list(lines), list(accumulate(len(line) + 1 for line in lines.values()))
+            turns = [numbers[bisect(ends, sentence.start)] for sentence in document.sentences]
+            yield split, meeting, document, turns
 
 
 def frank(source: Path) -> Assigned:
@@ -174,6 +198,7 @@ CONVERTERS: dict[str, Callable[[Path], Assigned]] = {
     "longsumm": longsumm,
     "neurips2025": neurips2025,
     "qmsum": qmsum,
+    "qmsum_queries": qmsum_queries,
     "realsumm": realsumm,
     "samsum": as_published(
         train="samsum/train.json.gz", validation="samsum/val.json.gz", test="samsum/test.json.gz"
@@ -217,6 +242,7 @@ def _record(document: Document) -> dict[str, object]:
         **({"references": references} if references[1:] else {}),
         **({"sections": sections} if any(sections) else {}),
         **({"title": document.title} if document.title else {}),
+        **({"query": document.query} if document.query else {}),
         **({"labels": document.labels} if document.labels else {}),
     }
 

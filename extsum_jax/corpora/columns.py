@@ -40,6 +40,7 @@ class Columns(NamedTuple):
     labels: str | None
     sections: str | None
     title: str | None
+    query: str | None
     why_no_summary: str
 
 
@@ -98,6 +99,7 @@ def choose_columns(names: Sequence[str], sample: Sequence[Record], fields: Field
         _first(named(["labels"])),
         _first(named(["sections"])),
         _first(named(["title"], text, summary)),  # as the summary, it would give the answer away
+        _first(named(["query"], text, summary)),
         _missing(names, "summary", fields.summary, common),
     )
 

@@ -53,10 +53,11 @@ def record_entry(
     else:
         sections = sections or _sections(record, columns, len(text))
         whole = partial(Document.from_sentences, id, text, sections=sections)
+    title, query = (_line(record, name, position) for name in (columns.title, columns.query))
     return Entry(
         id,
         joined(text),
-        partial(_body, position, whole, labels, _title(record, columns, position)),
+        partial(_body, position, whole, labels, title, query),
         worded(*references),
         is_split=split is not None or not isinstance(text, str),
         is_abstract=any(map(is_abstract, columns.summaries)),
@@ -105,11 +106,11 @@ def _sections(record: Record, columns: Columns, sentences: int) -> list[str | No
     return None
 
 
-def _title(record: Record, columns: Columns, position: Position) -> str | None:
-    title = record[columns.title] if columns.title else None
-    if not isinstance(title, str):
+def _line(record: Record, name: str | None, position: Position) -> str | None:
+    """A field's string on one line; None if it is empty or holds anything else."""
+    if name is None or not isinstance(record[name], str):
         return None
-    return " ".join(joined(as_text(title, position, "title")).split()) or None
+    return " ".join(joined(as_text(record[name], position, name)).split()) or None
 
 
 def _body(
@@ -117,6 +118,7 @@ def _body(
     whole: Callable[[], Document],
     labels: tuple[float, ...] | None,
     title: str | None,
+    query: str | None,
 ) -> Document:
     document = whole()
     if labels is not None and len(labels) != len(document.sentences):
@@ -125,4 +127,4 @@ def _body(
             " give the text as a list of sentences, with one label for each"
         )
     filled = [index for index, sentence in enumerate(document.texts) if sentence.strip()]
-    return replace(document, labels=labels, title=title or document.title).keep(filled)
+    return replace(document, labels=labels, title=title or document.title, query=query).keep(filled)

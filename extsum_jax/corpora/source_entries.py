@@ -91,6 +91,8 @@ class SourceReader:
             note = f"text from {columns.text!r}"
             if self.need_references and summaries:
                 note += f", summaries from {', '.join(map(repr, summaries))}"
+            if columns.query:
+                note += f", queries from {columns.query!r}"
             self.log(position.file, note)
         return self._chosen[names]
 

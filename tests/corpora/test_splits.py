@@ -121,3 +121,17 @@ def test_nothing_left_to_train_on(tmp_path):
         list(open_splits(both, both, both).train)
     with pytest.raises(InputError, match=r"too few distinct documents \(2\)"):
         open_splits(both, [], [])
+
+
+def test_the_queries_on_one_text_are_all_kept_and_stay_in_one_split(tmp_path):
+    rows = [
+        {"text": text, "Query": query, "summary": "Short."}
+        for query in ("Who?", " Why  not? ", "")
+        for text in notes(range(20))
+    ]
+    (path := tmp_path / "asked.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    splits = open_splits([str(path)], [], [])
+    parts = [list(splits.train), splits.validation, splits.test]
+    assert [len(part) for part in parts] == [48, 6, 6]
+    assert sum(len({document.source for document in part}) for part in parts) == 20
+    assert [document.query for document in splits.test[::2]] == ["Who?", "Why not?", None]
