@@ -22,6 +22,7 @@ _POSITIVE = (
     *("train.epochs", "train.batch_size", "train.learning_rate", "train.validations"),
     *("selection.sentences", "selection.sentences_per_chunk", "runtime.log_every"),
     *("head.kernel_size", "head.dilation_growth", "head.averaged_layers", "labels.extracts"),
+    "train.keep_best",
 )
 
 
@@ -70,6 +71,7 @@ def base_config() -> ConfigDict:
                 "weight_decay": 0.01,
                 "clip_norm": 1.0,
                 "validations": 10,  # evenly spaced; the last is at the final step
+                "keep_best": 1,  # checkpoints kept, by the mean of validation
             },
             "selection": {
                 "strategy": "rank",

@@ -199,10 +199,11 @@ def _loaded(model: Model, is_one_of_several: bool, precision: str) -> Summarizer
 def _own_test_set(run: str | None, limit: int | None) -> TestSet:
     if run is None:
         raise InputError("give --test: only a run has a test split of its own")
-    from extsum_jax.saved.files import read_blueprint, read_manifest
+    from extsum_jax.saved.files import ModelFolder
 
-    config = read_blueprint(epath.Path(run)).config
+    files = ModelFolder(epath.Path(run))
+    config = files.config()
     splits = config_splits(config)
-    if not is_same_data(read_manifest(epath.Path(run))["data"], splits):
+    if not is_same_data(files.manifest["data"], splits):
         raise InputError(f"the corpus of {run} has changed since it was trained; give --test")
     return TestSet.named(config.data.test or config.data.train, splits.test[:limit])

@@ -1,9 +1,10 @@
 """A run's orbax checkpoints: the latest, to resume from, and the best by validation ROUGE."""
 
 import logging
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from itertools import filterfalse
 from typing import Any
 
@@ -15,6 +16,7 @@ from jax.experimental.multihost_utils import sync_global_devices
 
 from extsum_jax.errors import InputError
 from extsum_jax.saved.files import CHECKPOINTS
+from extsum_jax.saved.runs import best_scores, is_finished, ranked_steps, step_folders
 from extsum_jax.system.storage import is_remote
 
 logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs routine moves, and what it raises
@@ -22,24 +24,42 @@ logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs routine moves
 logging.getLogger("asyncio").addFilter(lambda record: "orbax" not in record.getMessage())
 
 
-class Checkpoints:
-    """Keeps one of each. A save replaces the last only once it is whole, so a kill spoils none."""
+@dataclass
+class _BestSteps:
+    """Tells orbax which checkpoints to keep. Its own BestN needs metrics that older runs lack."""
 
-    def __init__(self, run: epath.Path, before_saving: Callable[[], None]) -> None:
+    count: int
+    scores: dict[int, float]
+
+    def kept(self) -> list[int]:
+        return ranked_steps(self.scores)[: self.count]
+
+    def should_preserve(self, checkpoints: Sequence[Any], *, context: Any) -> list[bool]:
+        return [checkpoint.step in self.kept() for checkpoint in checkpoints]
+
+
+class Checkpoints:
+    """Keeps the latest, and the best few.
+
+    A save replaces another only once it is whole, so a kill spoils none.
+    """
+
+    def __init__(self, run: epath.Path, keep_best: int, before_saving: Callable[[], None]) -> None:
         self._run, self._before_saving = run, before_saving
         if jax.process_index() == 0:  # on a disk, orbax would count those copied from a bucket
             for kind in ("best", "latest"):
-                for folder in filterfalse(_is_finished, _step_folders(run / CHECKPOINTS / kind)):
+                for folder in filterfalse(is_finished, step_folders(run, kind)):
                     folder.rmtree()
         sync_global_devices("cleared")
+        scores = {int(folder.name): score for folder, score in best_scores(run).items()}
+        self._best_steps = _BestSteps(keep_best, scores)
         renames = not is_remote(run)  # in a bucket, orbax would clear all that is not a step
-        options = ocp.CheckpointManagerOptions(max_to_keep=1, cleanup_tmp_directories=renames)
-        self._latest = ocp.CheckpointManager(run / CHECKPOINTS / "latest", options=options)
-        self._best = ocp.CheckpointManager(run / CHECKPOINTS / "best", options=options)
-        step = self._best.latest_step()
-        self._best_step = -1 if step is None else step
-        self.best_score: float = (
-            -np.inf if step is None else self._best.metadata(step).custom_metadata["score"]
+        options = partial(ocp.CheckpointManagerOptions, cleanup_tmp_directories=renames)
+        self._latest = ocp.CheckpointManager(
+            run / CHECKPOINTS / "latest", options=options(max_to_keep=1)
+        )
+        self._best = ocp.CheckpointManager(
+            run / CHECKPOINTS / "best", options=options(preservation_policy=self._best_steps)
         )
 
     def restore_optimizer(self, step: int, like: Any) -> Any:
@@ -60,9 +80,11 @@ class Checkpoints:
             self._latest.save(step, args=items, force=True)
 
     def save_if_best(self, step: int, params: Any, score: float) -> None:
-        # A resumed run may come to steps before its best one again, and round differently.
-        if score > self.best_score and step > self._best_step:
-            self.best_score, self._best_step = score, step
+        # A resumed run may come to a saved step again, and round differently.
+        if step <= max(self._best_steps.scores, default=-1):
+            return
+        self._best_steps.scores[step] = score
+        if step in self._best_steps.kept():
             items = ocp.args.Composite(params=ocp.args.StandardSave(params))
             self._before_saving()
             with self._saving():
@@ -91,25 +113,6 @@ class Checkpoints:
             ) from error
 
 
-def find_checkpoint(run: epath.Path, named: epath.Path) -> epath.Path:
-    """The step folder that a path inside a run stands for; the run itself stands for its best."""
-    if named.parent.parent == run / CHECKPOINTS:
-        if not _is_finished(named):
-            raise InputError(f"{named} is a save that did not finish. Give {run} instead.")
-        return named
-    kinds = [run / CHECKPOINTS / kind for kind in ("best", "latest")]
-    for folder in [named] if named in kinds else kinds:
-        if checkpoint := finished_step(folder):
-            return checkpoint
-    raise InputError(f"{named} has no checkpoint yet. Run `extsum train` with this workdir first.")
-
-
-def finished_step(folder: epath.Path) -> epath.Path | None:
-    """The newest step folder in `folder` whose save was finished, if there is one."""
-    finished = filter(_is_finished, _step_folders(folder))
-    return max(finished, key=lambda path: int(path.name), default=None)
-
-
 def read_params(checkpoint: epath.Path) -> dict[str, Any]:
     """As NumPy arrays, whatever devices wrote them."""
     reader, folder = ocp.PyTreeCheckpointer(), checkpoint / "params"
@@ -121,21 +124,8 @@ def read_params(checkpoint: epath.Path) -> dict[str, Any]:
         raise _damaged(checkpoint, error) from error
 
 
-def _step_folders(folder: epath.Path) -> list[epath.Path]:
-    return [path for path in folder.iterdir() if path.name.isdigit()] if folder.exists() else []
-
-
-def _is_finished(step: epath.Path) -> bool:
-    """In a bucket orbax writes straight into the step's folder, and marks it at the end."""
-    if (step / "commit_success.txt").exists():
-        return True
-    notes = step / "_CHECKPOINT_METADATA"  # orbax 0.12.0 leaves only a time here, on a disk
-    stamp = rb'"commit_timestamp_nsecs": \d'
-    return not is_remote(step) and notes.exists() and bool(re.search(stamp, notes.read_bytes()))
-
-
 def _damaged(checkpoint: epath.Path, error: Exception) -> InputError:
     return InputError(
         f"{checkpoint} is incomplete or damaged ({type(error).__name__}). "
-        "Copy it again, or use the run's other checkpoint."
+        "Copy it again, or use another of the run's checkpoints."
     )

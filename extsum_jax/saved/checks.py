@@ -15,7 +15,15 @@ from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS, code_digest
-from extsum_jax.saved.files import FITTED_COVERAGE, MANIFEST, TABLES, TOKENIZER, WEIGHTS, damaged
+from extsum_jax.saved.files import (
+    FITTED_COVERAGE,
+    MANIFEST,
+    TABLES,
+    TOKENIZER,
+    WEIGHTS,
+    ModelFolder,
+    damaged,
+)
 from extsum_jax.selection.budget import Budget
 from extsum_jax.system.storage import Tensors
 
@@ -24,22 +32,23 @@ _NEVER_ZEROED = ("/kernel", "/scale", "gram_documents")  # the last are the prio
 _PROBE = Document.from_sentences("probe", ["This is one sentence.", "And this is another."])
 
 
-def checksums(folder: epath.Path, manifest: dict[str, Any]) -> dict[str, int]:
+def checksums(folder: ModelFolder, manifest: dict[str, Any]) -> dict[str, int]:
     """The CRC-32 of each of an export's files, and of the manifest's settings."""
-    files = [folder / name for name in EXPORTED_FILES if (folder / name).exists()]
+    contents = {name: folder.content(name) for name in EXPORTED_FILES}
     settings = json.dumps([manifest["config"], manifest["architecture"]], sort_keys=True)
-    sums = {path.name: zlib.crc32(path.read_bytes()) for path in files}
-    return sums | {MANIFEST: zlib.crc32(settings.encode())}
+    contents[MANIFEST] = settings.encode()
+    return {name: zlib.crc32(content) for name, content in contents.items() if content is not None}
 
 
-def is_as_exported(folder: epath.Path, manifest: dict[str, Any]) -> bool:
+def is_as_exported(folder: ModelFolder) -> bool:
     """Whether checksums vouch for the whole model. Raises if a file differs from its own."""
+    manifest = folder.manifest
     if not isinstance(expected := manifest.get("checksums"), dict):
         return False
     found = checksums(folder, manifest)
     for name in EXPORTED_FILES:
         if name in expected and found.get(name) != expected[name]:
-            raise damaged(folder / name)
+            raise damaged(folder.path / name)
     # The settings may be edited, as may a researcher's code; then they must be tried.
     return found == expected and not code_digest(manifest["config"]["method"])
 

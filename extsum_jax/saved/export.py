@@ -19,6 +19,7 @@ from extsum_jax.saved.files import (
     FITTED_COVERAGE,
     MANIFEST,
     WEIGHTS,
+    ModelFolder,
     manifest_of,
     write_manifest,
     write_tokenizer_and_tables,
@@ -54,7 +55,7 @@ def export(run: Location, directory: Location, public_corpus: bool = False) -> N
     write_tensors(folder / FITTED_COVERAGE, marked_public(fitted))
     write_tokenizer_and_tables(folder, replace(model.blueprint, tables=marked_public(tables)))
     manifest = manifest_of(model.blueprint)
-    write_manifest(folder, manifest | {"checksums": checksums(folder, manifest)})
+    write_manifest(folder, manifest | {"checksums": checksums(ModelFolder(folder), manifest)})
 
 
 def _without_private_text(

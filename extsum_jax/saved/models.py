@@ -15,19 +15,16 @@ from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import code_digest
 from extsum_jax.saved.checks import check_model, is_as_exported
 from extsum_jax.saved.files import (
-    CHECKPOINTS,
     FITTED_COVERAGE,
     MANIFEST,
     TABLES,
     TOKENIZER,
     WEIGHTS,
-    is_run,
-    read_blueprint,
-    read_manifest,
-    read_tables,
+    ModelFolder,
 )
+from extsum_jax.saved.runs import enclosing_model, find_checkpoint
 from extsum_jax.system.hub import is_hub_id, model_folder
-from extsum_jax.system.storage import Location, Tensors, absolute, read_tensors
+from extsum_jax.system.storage import Location, Tensors, absolute
 
 logger = logging.getLogger(__name__)
 
@@ -43,12 +40,13 @@ class SavedModel:
 
 def load_model(name: Location) -> SavedModel:
     """A run, one of its checkpoints, an exported folder, a bundled model's name or a hub id."""
-    folder = _find(name)
+    folder = find_model(name)
     if (folder / WEIGHTS).exists():
-        blueprint, fitted = read_blueprint(folder), read_tables(folder / FITTED_COVERAGE)
-        is_vouched_for = is_as_exported(folder, read_manifest(folder))
-        params = unflatten_dict(read_tensors(folder / WEIGHTS), sep="/")
-        model = SavedModel(blueprint, params, fitted, None, origin_of(folder))
+        files = ModelFolder(folder)
+        blueprint, fitted = files.blueprint(), files.tables(FITTED_COVERAGE)
+        is_vouched_for = is_as_exported(files)
+        params = unflatten_dict(files.tensors(WEIGHTS), sep="/")
+        model = SavedModel(blueprint, params, fitted, None, origin_of(files))
     else:
         model, is_vouched_for = _from_run(folder), False
     config = model.blueprint.config
@@ -59,13 +57,13 @@ def load_model(name: Location) -> SavedModel:
     return model
 
 
-def origin_of(folder: epath.Path, variant: str = "") -> dict[str, Any]:
+def origin_of(folder: ModelFolder, variant: str = "") -> dict[str, Any]:
     """What lets a report tell experiments apart, and put together runs that differ only in seed."""
-    manifest = read_manifest(folder)
+    manifest = folder.manifest
     config = manifest["config"]
     same = sorted((k, v) for k, v in config.items() if k != "seed" and not is_incidental(k))
     name = (config.get("name") or config["method"]) + variant
-    key = repr([name, same, manifest.get("data") or str(folder)]).encode()
+    key = repr([name, same, manifest.get("data") or str(folder.path)]).encode()
     return {
         "name": name,
         "experiment": hashlib.sha256(key).hexdigest()[:12],
@@ -73,24 +71,30 @@ def origin_of(folder: epath.Path, variant: str = "") -> dict[str, Any]:
     }
 
 
-def _from_run(folder: epath.Path) -> SavedModel:
-    from extsum_jax.saved.checkpoints import find_checkpoint, read_params  # orbax is slow to import
-
-    inside = [path.parent for path in [folder, *folder.parents[:2]] if path.name == CHECKPOINTS]
-    run = next((path for path in [folder, *inside] if (path / MANIFEST).exists()), None)
-    if run is None:
+def model_files(folder: epath.Path) -> ModelFolder:
+    """The files of the export or the run in `folder`, or of the run that it is a checkpoint of."""
+    if not (home := enclosing_model(folder)):
         raise InputError(f"{folder} has no {MANIFEST}. Give a run's workdir or an exported folder.")
-    if not is_run(run):
+    return ModelFolder(home)
+
+
+def _from_run(folder: epath.Path) -> SavedModel:
+    from extsum_jax.saved.checkpoints import read_params  # orbax is slow to import
+
+    files = model_files(folder)
+    run = files.path
+    if not files.is_run:
         raise InputError(f"{run} has no {WEIGHTS}; copy it again")
-    blueprint, checkpoint = read_blueprint(run), find_checkpoint(run, folder)
+    blueprint, checkpoint = files.blueprint(), find_checkpoint(run, folder)
     params = read_params(checkpoint)
-    if checkpoint != find_checkpoint(run, run):
-        return SavedModel(blueprint, params, origin=origin_of(run, f" at step {checkpoint.name}"))
+    if checkpoint.name != find_checkpoint(run, run).name:
+        origin = origin_of(files, f" at step {checkpoint.name}")
+        return SavedModel(blueprint, params, origin=origin)
     # Coverage selection is fitted to the best checkpoint's scores alone.
-    return SavedModel(blueprint, params, read_tables(run / FITTED_COVERAGE), run, origin_of(run))
+    return SavedModel(blueprint, params, files.tables(FITTED_COVERAGE), run, origin_of(files))
 
 
-def _find(name: Location) -> epath.Path:
+def find_model(name: Location) -> epath.Path:
     """A bundled model's name always means that model, and a path object always means a path."""
     text = os.fspath(name)
     path = epath.Path(text)

@@ -50,8 +50,13 @@ def open_for_writing(folder: epath.Path) -> None:
 
 
 def read_tensors(path: epath.Path) -> Tensors:
+    return parse_tensors(path.read_bytes(), path) if path.exists() else {}
+
+
+def parse_tensors(content: bytes, path: epath.Path) -> Tensors:
+    """The tensors in what was read from `path`."""
     try:
-        return safetensors.numpy.load(path.read_bytes()) if path.exists() else {}
+        return safetensors.numpy.load(content)
     except SafetensorError as error:
         raise InputError(f"{path} is damaged ({error}); copy it again") from error
     except KeyError as error:  # a type that NumPy lacks

@@ -77,7 +77,7 @@ def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) 
     validation = Validation(start.predictor, splits.validation)
     with (
         preemption_notice() as preempted,  # outermost, so that it lasts until a save is whole
-        closing(Checkpoints(run, still_ours)) as checkpoints,
+        closing(Checkpoints(run, config.train.keep_best, still_ours)) as checkpoints,
         closing(packed_ahead(method, islice(steps_from(done), steps - done), limits)) as stream,
         closing(MetricWriter(run, done, steps)) as writer,
     ):

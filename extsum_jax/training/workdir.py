@@ -26,7 +26,7 @@ from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import METRICS_FILE
 from extsum_jax.evaluation.results import EVALUATIONS
 from extsum_jax.methods.base import Method
-from extsum_jax.saved.checkpoints import finished_step, read_params
+from extsum_jax.saved.checkpoints import read_params
 from extsum_jax.saved.files import (
     CHECKPOINTS,
     FITTED_COVERAGE,
@@ -34,11 +34,10 @@ from extsum_jax.saved.files import (
     TABLES,
     TOKENIZER,
     WEIGHTS,
-    is_run,
-    read_blueprint,
-    read_manifest,
+    ModelFolder,
     write_blueprint,
 )
+from extsum_jax.saved.runs import latest_checkpoint
 from extsum_jax.system.storage import Location, absolute, is_remote, open_for_writing, write_whole
 from extsum_jax.training.start import Start, inherited_settings
 
@@ -52,7 +51,7 @@ def checked_workdir(workdir: Location, config: ConfigDict) -> epath.Path:
     """The folder, if a run can write there and would harm nothing. It is not made yet."""
     folder = absolute(workdir)
     open_for_writing(folder)
-    if (folder / MANIFEST).exists() and not is_run(folder):
+    if (folder / MANIFEST).exists() and not ModelFolder(folder).is_run:
         raise InputError(f"{folder} is an exported model. Pass it as --init, with a new --workdir.")
     if not ((folder / MANIFEST).exists() or (folder / _STARTS).exists()):
         for name in (*_NOT_TO_OVERWRITE, WEIGHTS):
@@ -84,10 +83,11 @@ def resuming_point(folder: epath.Path, config: ConfigDict, splits: Splits) -> St
     """The latest checkpoint of this very experiment, if it has one. Another run is refused."""
     if not (folder / MANIFEST).exists():
         return None
-    blueprint, manifest = read_blueprint(folder), read_manifest(folder)
+    saved = ModelFolder(folder)
+    blueprint, manifest = saved.blueprint(), saved.manifest
     _require_same_run(folder, blueprint.config, config, is_same_data(manifest["data"], splits))
     override(blueprint.config, {k: v for k, v in flatten(config).items() if is_incidental(k)})
-    if checkpoint := finished_step(folder / CHECKPOINTS / "latest"):
+    if checkpoint := latest_checkpoint(folder):
         weights, step = partial(read_params, checkpoint), int(checkpoint.name)
         dataset = manifest["prepared"], manifest["examples"]
         return Start(blueprint, str(checkpoint), weights, step, *dataset)

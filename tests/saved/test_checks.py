@@ -1,15 +1,18 @@
 import json
 import shutil
+from collections import Counter
 
 import ml_dtypes
 import numpy as np
 import pytest
 import safetensors.numpy
+from etils import epath
 
 import extsum_jax
 from extsum_jax.config import BUNDLED_MODELS
 from extsum_jax.saved.checks import is_as_exported
-from extsum_jax.saved.files import read_manifest
+from extsum_jax.saved.files import ModelFolder
+from extsum_jax.saved.models import load_model
 
 
 def edit_manifest(folder, change):
@@ -63,7 +66,17 @@ def test_settings_that_fit_may_be_edited(tmp_path):
 
 @pytest.mark.parametrize("name", ["general", "dialogue"])
 def test_a_bundled_models_checksums_spare_it_the_slow_check(name):
-    assert is_as_exported(BUNDLED_MODELS / name, read_manifest(BUNDLED_MODELS / name))
+    assert is_as_exported(ModelFolder(BUNDLED_MODELS / name))
+
+
+def test_loading_an_export_reads_each_file_once(monkeypatch):
+    reads, kind = Counter(), type(epath.Path())
+    opened = kind.open
+    monkeypatch.setattr(
+        kind, "open", lambda path, *a, **k: reads.update([path.name]) or opened(path, *a, **k)
+    )
+    load_model("dialogue")
+    assert reads == {"model.json": 1, "weights.safetensors": 1, "tables.safetensors": 1}
 
 
 def test_a_folder_does_not_replace_a_bundled_model(tmp_path, monkeypatch):

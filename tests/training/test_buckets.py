@@ -13,7 +13,7 @@ from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import read_history
-from extsum_jax.saved.checkpoints import find_checkpoint
+from extsum_jax.saved.runs import find_checkpoint
 from extsum_jax.system.storage import absolute
 from extsum_jax.training.metrics import MetricWriter
 
@@ -40,6 +40,7 @@ def test_an_unfinished_save_is_not_a_checkpoint(bucket):
     (best / "10/_CHECKPOINT_METADATA").write_text('{"commit_timestamp_nsecs": 1}')
     with pytest.raises(InputError, match="has no checkpoint yet"):
         find_checkpoint(run, run)
+    (best / "5/_CHECKPOINT_METADATA").write_text('{"custom_metadata": {"score": 1.0}}')
     (best / "5/commit_success.txt").write_text("")
     assert find_checkpoint(run, run) == best / "5"
 

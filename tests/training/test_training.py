@@ -14,8 +14,8 @@ from extsum_jax.datasets.pipeline import step_examples
 from extsum_jax.datasets.prepared import open_prepared
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import read_history
-from extsum_jax.saved.checkpoints import find_checkpoint
 from extsum_jax.saved.models import load_model
+from extsum_jax.saved.runs import find_checkpoint
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.settings import resolve
 from extsum_jax.training.step import learning_schedule
