@@ -103,7 +103,8 @@ class OurRouge:
         return [Oracle(document(paper)).extract() for paper in papers]
 
     def score(self, papers: list[Paper]) -> list[list[float]]:
-        return [rouge(document(paper), paper["text"][:7]).tolist() for paper in papers]
+        leads = [paper | {"text": paper["text"][:7]} for paper in papers]  # all that the peers read
+        return [rouge(document(lead), lead["text"]).tolist() for lead in leads]
 
 
 if __name__ == "__main__":

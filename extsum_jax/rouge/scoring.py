@@ -1,18 +1,35 @@
-"""Reported ROUGE. rouge-score counts the n-grams; L and Lsum equal its own, found faster."""
+"""Reported ROUGE, counted by rouge-score-rs. Tests hold each score equal to rouge-score's."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
-from rouge_score.rouge_scorer import RougeScorer
+from rouge_score_rs.rouge_scorer import RougeScorer
 
 from extsum_jax.document import Document
-from extsum_jax.rouge.subsequences import Subsequences
 from extsum_jax.rouge.words import tokenizer_for
 
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
-Sentences = Sequence[Sequence[str]]  # each one's words
+PRECISION, RECALL, F1 = range(3)
+
+
+class Scorer:
+    """Scores summaries against one document's references."""
+
+    def __init__(
+        self, document: Document, metrics: Sequence[str] = METRICS, stem: bool = True
+    ) -> None:
+        self.tokenizer = tokenizer_for(document, stem)
+        # For English the library's own tokenizer gives the same words, without leaving Rust.
+        tokenizer = self.tokenizer if self.tokenizer.any_script else None
+        self._scorer = RougeScorer(metrics, stem, tokenizer=tokenizer)
+        self._references = list(map(_one_per_line, document.references))
+
+    def __call__(self, sentences: Sequence[str]) -> np.ndarray:
+        """Precision, recall and F1 x 100, each the mean over the references: [metrics, 3]."""
+        summary = _one_per_line(sentences)
+        scores = [self._scorer.score(reference, summary) for reference in self._references]
+        numbers = [number for each in scores for score in each.values() for number in score]
+        return np.array(numbers).reshape(len(scores), -1, 3).sum(0) * (100 / len(scores))
 
 
 def rouge(
@@ -22,32 +39,9 @@ def rouge(
     stem: bool = True,
 ) -> np.ndarray:
     """F1 x 100 of the predicted sentences, averaged over the document's references: [metrics]."""
-    tokenizer = tokenizer_for(document, stem)
-    scorer = RougeScorer([name for name in metrics if name not in _HITS], tokenizer=tokenizer)
-    predicted = list(map(tokenizer.tokenize, prediction))
-    scores = []
-    for reference in document.references:
-        counted = scorer.score(" ".join(reference), " ".join(prediction))
-        wanted = list(map(tokenizer.tokenize, reference))
-        both_lengths = max(1, sum(map(len, wanted + predicted)))
-        scores.append(
-            [
-                2 * _HITS[name](wanted, predicted) / both_lengths
-                if name in _HITS
-                else counted[name].fmeasure
-                for name in metrics
-            ]
-        )
-    return 100 * np.mean(scores, axis=0)
+    return Scorer(document, metrics, stem)(prediction)[:, F1]
 
 
-def _whole_hits(reference: Sentences, prediction: Sentences) -> int:
-    return Subsequences(list(chain(*reference))).longest(list(chain(*prediction)))
-
-
-def _sentence_hits(reference: Sentences, prediction: Sentences) -> int:
-    found = Counter(chain(*(Subsequences(words).union(prediction) for words in reference)))
-    return (found & Counter(chain(*prediction))).total()
-
-
-_HITS = {"rougeL": _whole_hits, "rougeLsum": _sentence_hits}
+def _one_per_line(sentences: Sequence[str]) -> str:
+    """R-Lsum takes each line for a sentence."""
+    return "\n".join([sentence.replace("\n", " ") for sentence in sentences])

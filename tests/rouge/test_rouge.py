@@ -10,7 +10,7 @@ from rouge_score.tokenizers import DefaultTokenizer
 from extsum_jax.document import Document
 from extsum_jax.rouge.oracle import Oracle, sentence_labels
 from extsum_jax.rouge.report_oracle import report_extract
-from extsum_jax.rouge.scoring import METRICS, rouge
+from extsum_jax.rouge.scoring import METRICS, Scorer, rouge
 from extsum_jax.rouge.words import WordTokenizer, count_words, tokenizer_for
 
 WORDS = ["the", "cat", "cats", "running", "runs", "a", "Dog's", "3.5", "--", "generously"]
@@ -111,6 +111,16 @@ def test_reported_scores_are_the_mean_of_rouge_scores(document, data):
     indices = sorted(data.draw(st.sets(st.sampled_from(range(len(document.sentences))))))
     ours = rouge(document, [document.texts[i] for i in indices])
     np.testing.assert_allclose(ours, 100 * plain_score(document, indices, METRICS), atol=1e-9)
+
+
+@given(texts, texts, st.booleans(), st.sampled_from(["", " 预算 бюджет naïve" * 9]))
+def test_precision_and_recall_are_rouge_scores_in_any_script(summary, reference, stem, other):
+    summary, reference = [*summary, other], [other[:20], *reference]
+    scorer = Scorer(Document.from_sentences("d", summary, [reference]), stem=stem)
+    assert scorer.tokenizer.any_script == bool(other)
+    plain = RougeScorer(METRICS, stem, tokenizer=scorer.tokenizer if other else None)
+    expected = plain.score("\n".join(reference), "\n".join(summary))
+    np.testing.assert_allclose(scorer(summary) / 100, list(expected.values()), atol=1e-12)
 
 
 @given(documents, st.sampled_from([None, 1, 3]))
