@@ -29,7 +29,7 @@ class MlpBertsum(Bertsum):
     @staticmethod
     def configure(config: ConfigDict) -> None:
         Bertsum.configure(config)
-        config.head.width = 64
+        config.head.width = 64  # of the head's hidden layer
 
     def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
         super().__init__(blueprint, dtype)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from extsum_jax.summarizing.load import load as load
     from extsum_jax.summarizing.summarizer import Summarizer as Summarizer
     from extsum_jax.summary import Summary as Summary
+    from extsum_jax.training.description import describe_config as describe_config
     from extsum_jax.training.experiment import prepare as prepare
     from extsum_jax.training.experiment import train as train
     from extsum_jax.training.plan import dry_run as dry_run
@@ -32,6 +33,7 @@ _HOMES = {
     "InputError": "errors",
     "Summarizer": "summarizing.summarizer",
     "Summary": "summary",
+    "describe_config": "training.description",
     "dry_run": "training.plan",
     "evaluate": "evaluation.comparison",
     "export": "saved.export",

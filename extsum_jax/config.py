@@ -27,67 +27,70 @@ _POSITIVE = (
 
 
 def base_config() -> ConfigDict:
-    """Defaults are the BERTSUM report's. Each method adds `head`, `labels` and `examples`."""
+    """Defaults are the BERTSUM report's. Each method adds `head`, `labels` and `examples`.
+
+    The comment beside or above a key, here or in a method, is what `extsum configs` says of it.
+    """
     return ConfigDict(
         {
             "name": "",  # labels the run in tables; the config file's name unless set
-            "method": "",
-            "seed": 0,
+            "method": "",  # bertsum, chunksumm, coverage, or your own module:Class
+            "seed": 0,  # of the initial weights, the order of examples and dropout
             "init": "",  # a model whose weights training starts from
             "init_encoder": "",  # a model whose encoder alone training starts from
             "data": {
-                "train": (),
-                "validation": (),  # a split left empty is carved out of `train`
-                "test": (),
+                "train": (),  # the training corpus: files, folders, globs or tfds:NAME
+                "validation": (),  # chooses the best checkpoint; if empty, carved out of `train`
+                "test": (),  # scored when training ends; if empty, carved out of `train`
                 "hold_out": (),  # more corpora whose documents must not be trained on
                 "public": (),  # corpora, or their folders, whose phrases a model may give away
-                "text_field": "",
-                "summary_field": "",
+                "text_field": "",  # the column with the text; if empty, found by its name
+                "summary_field": "",  # the column with the summary; if empty, found by its name
                 "limits": (0, 0, 0),  # most documents in train, validation and test; 0 is all
-                "shares": (0.8, 0.1, 0.1),
-                "split_seed": 0,
+                "shares": (0.8, 0.1, 0.1),  # of train, validation and test, where they are carved
+                "split_seed": 0,  # decides which documents are carved out
             },
             "encoder": {
-                "name": DEFAULT_ENCODER,
+                "name": DEFAULT_ENCODER,  # a hub id or a folder; coverage can do without one
                 "layers": 0,  # keep only the first ones; 0 keeps all
-                "backend": "packed",
-                "dropout": 0.1,
-                "attention_dropout": 0.1,
-                "attention": "plain",  # or a kernel: "cudnn" or "splash"
-                "frozen": False,
+                "backend": "packed",  # "packed", or "transformers" for a padded FlaxBertModel
+                "dropout": 0.1,  # of the encoder's hidden states
+                "attention_dropout": 0.1,  # of its attention weights
+                "attention": "plain",  # "plain", or a kernel: "cudnn" or "splash"
+                "frozen": False,  # True trains only the head
                 "rematerialize": False,  # keep one row's activations per device, not all rows'
             },
             "examples": {},
             "labels": {},
             "head": {},
             "train": {
-                "epochs": 10,
+                "epochs": 10,  # passes over the training examples
                 "max_steps": 0,  # stop sooner than `epochs`; 0 does not
                 "batch_size": 32,  # examples per optimizer step, over all devices
-                "optimizer": "adamw",  # or "muon"
-                "learning_rate": 1e-5,
+                "optimizer": "adamw",  # "adamw" or "muon"
+                "learning_rate": 1e-5,  # the peak, reached at the end of the warm-up
                 "head_rate_scale": 1.0,  # the head's learning rate, as a multiple
                 "warmup": 0.05,  # share of the steps; linear decay to zero follows
-                "weight_decay": 0.01,
-                "clip_norm": 1.0,
-                "validations": 10,  # evenly spaced; the last is at the final step
+                "weight_decay": 0.01,  # decoupled; biases and LayerNorm scales are spared
+                "clip_norm": 1.0,  # the gradient's largest global norm; 0 does not clip
+                "validations": 10,  # how many, evenly spaced; the last is at the final step
                 "keep_best": 1,  # checkpoints kept, by the mean of validation R-1 and R-2
             },
             "selection": {
-                "strategy": "rank",
+                "strategy": "rank",  # "rank", "coverage", "take_n_sents" or "sum_of_sums"
                 "sentences": 3,  # the length when the user names none
                 "sentences_per_chunk": 1,  # for take_n_sents
-                "block_trigrams": False,
+                "block_trigrams": False,  # skip a sentence that repeats a chosen one's trigram
             },
             # How the work is carried out. These may change when a run is resumed.
             "runtime": {
                 "platform": "",  # "gpu" or "tpu" refuses to train on anything else
-                "precision": "auto",
+                "precision": "auto",  # "float32", "bfloat16", or "auto" for the faster of them
                 "shard_parameters": False,  # FSDP: split parameters and optimizer state too
                 "tokens_per_device": 0,  # a larger step accumulates gradients; 0 picks by hardware
-                "log_every": 20,
-                "save_seconds": 300.0,
-                "prepared_dir": "",  # default: the user's cache, or on several hosts the workdir
+                "log_every": 20,  # steps between lines of metrics
+                "save_seconds": 300.0,  # between checkpoints to resume from
+                "prepared_dir": "",  # if empty, the user's cache, or on several hosts the workdir
             },
         }
     )
@@ -111,12 +114,16 @@ def config_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.py"))}
 
 
+def config_file(name: str | os.PathLike[str]) -> Path:
+    shipped = config_files()
+    if path := Path(name) if Path(name).is_file() else shipped.get(str(name)):
+        return path
+    raise InputError(f"no config {name}.{suggestion(Path(name).stem, shipped)}")
+
+
 def load_config(name: str | os.PathLike[str]) -> ConfigDict:
     """A locked config, from a Python file that defines `get_config()` or from a shipped name."""
-    shipped = config_files()
-    path = Path(name) if Path(name).is_file() else shipped.get(str(name))
-    if path is None:
-        raise InputError(f"no config {name}.{suggestion(Path(name).stem, shipped)}")
+    shipped, path = config_files(), config_file(name)
     if path.stem not in shipped and str(path.resolve().parent) not in sys.path:
         sys.path.append(str(path.resolve().parent))  # for a method's file beside the config
     try:
@@ -197,10 +204,17 @@ def check_ranges(config: ConfigDict) -> None:
 
 
 def suggestion(name: str, known: Mapping[str, Any]) -> str:
-    """A sentence naming the known name nearest to a mistyped one."""
-    same_leaf = [key for key in known if key.rpartition(".")[2] == name.rpartition(".")[2]]
-    nearest = difflib.get_close_matches(name, same_leaf or known, n=1, cutoff=0)
-    return f" The nearest is {nearest[0]}." if nearest else ""
+    """A sentence naming the known name nearest to a mistyped or abbreviated one."""
+    leaf = name.rpartition(".")[2]
+
+    def likeness(candidate: str) -> tuple[bool, bool, float]:
+        words = candidate.rpartition(".")[2].split("_")
+        is_initials = len(words) > 1 and leaf == "".join(word[:1] for word in words)
+        is_part = any(word.startswith(leaf) for word in words) and len(leaf) > 2
+        spelling = difflib.SequenceMatcher(None, name, candidate).ratio()
+        return leaf == "_".join(words), is_initials or is_part, spelling
+
+    return f" The nearest is {max(known, key=likeness)}." if known else ""
 
 
 def require_choice(setting: str, value: str, choices: Mapping[str, Any] | tuple[str, ...]) -> None:

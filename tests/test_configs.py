@@ -71,6 +71,10 @@ def test_overrides_take_the_type_of_their_key():
     ("changes", "message"),
     [
         ({"train.learning_rat": "1"}, "The nearest is train.learning_rate"),
+        ({"train.lr": "1"}, "The nearest is train.learning_rate"),
+        ({"wd": "1"}, "The nearest is train.weight_decay"),
+        ({"optimizer.batch": "1"}, "The nearest is train.batch_size"),
+        ({"train.num_epochs": "1"}, "The nearest is train.epochs"),
         ({"epochs": "1"}, "The nearest is train.epochs"),
         ({"train.epochs": "1.5"}, "train.epochs takes a value like 12, not '1.5'"),
         ({"data.limits": "many"}, "data.limits takes a value like"),

@@ -10,15 +10,16 @@ from contextlib import suppress
 from importlib.metadata import version
 
 import extsum_jax
-from extsum_jax.cli import evaluate, export, prepare, report, summarize, train
+from extsum_jax.cli import configs, evaluate, export, prepare, report, summarize, train
 from extsum_jax.cli.options import split_overrides
 from extsum_jax.errors import InputError
 from extsum_jax.system.cache import use_compilation_cache
 from extsum_jax.system.terminal import printable
 
-_COMMANDS = (summarize, train, prepare, evaluate, export, report)
+_COMMANDS = (summarize, configs, train, prepare, evaluate, export, report)
 _EXAMPLES = """examples:
   extsum summarize paper.pdf
+  extsum configs
   extsum train --config quickstart --workdir runs/quickstart
   extsum evaluate --model runs/quickstart
   extsum COMMAND --help"""
@@ -67,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif leftovers:
         arguments.parser.error(f"unrecognized arguments: {' '.join(leftovers)}")
     if overrides and "overrides" not in arguments:
-        parser.error("only train and prepare take --config.KEY=VALUE")
+        parser.error("this command takes no --config.KEY=VALUE")
     arguments.overrides = overrides
 
     logger = logging.getLogger("extsum_jax")

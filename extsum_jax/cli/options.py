@@ -50,7 +50,7 @@ def add_experiment_flags(parser: argparse.ArgumentParser) -> None:
         "--config",
         metavar="C",
         help="a config's name or file; change any key with --config.KEY=VALUE "
-        "(default: the config of --init)",
+        "(default: the config of --init, or of the run in --workdir)",
     )
     for split in ("train", "validation", "test"):
         parser.add_argument(

@@ -16,7 +16,7 @@ EXAMPLES = """examples:
   extsum train --init general --train tickets.csv --workdir runs/tickets
   extsum train --config bertsum_arxiv_linear --workdir gs://bucket/arxiv --dry-run
 
-Run the same command again to resume."""
+To resume, run the same command again, or `extsum train --workdir DIR`."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -47,6 +47,6 @@ def new_config(method: str) -> ConfigDict:
     config = base_config()
     config.method = use_method(method)
     if digest := code_digest(config.method):
-        config.method_code = digest  # so a run is not resumed with edited code
+        config.method_code = digest  # a hash, so that a run is not resumed with edited code
     METHODS[config.method].configure(config)
     return config.lock()

@@ -34,7 +34,7 @@ def train(
 ) -> Evaluation:
     """Train, or resume the run in `workdir`, and return the best checkpoint's test scores."""
     reuse_freed_memory()  # before JAX starts, as it may to check the model named by `init`
-    settings = resolve(config, overrides)
+    settings = resolve(config, overrides, workdir)
     require_platform(settings.runtime.platform)
     run = checked_workdir(workdir, settings)
     splits = config_splits(settings)

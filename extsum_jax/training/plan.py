@@ -58,7 +58,7 @@ def dry_run(
     config: ConfigLike, workdir: Location, overrides: Mapping[str, Any] | None = None
 ) -> Plan:
     """Check the config, corpora, weights and workdir as `train` would, and write nothing."""
-    settings = resolve(config, overrides)
+    settings = resolve(config, overrides, workdir)
     require_platform(settings.runtime.platform)
     run = checked_workdir(workdir, settings)
     if not (root := prepared_root(settings)).exists():  # one that exists may be full, and read-only

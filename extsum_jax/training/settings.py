@@ -11,7 +11,6 @@ from extsum_jax.config import (
     PRECISIONS,
     base_config,
     check_ranges,
-    config_files,
     flatten,
     load_config,
     override,
@@ -19,31 +18,30 @@ from extsum_jax.config import (
 )
 from extsum_jax.errors import InputError
 from extsum_jax.methods.registry import new_config, use_method
+from extsum_jax.saved.files import MANIFEST, ModelFolder
 from extsum_jax.saved.models import load_model
 from extsum_jax.selection.strategies import STRATEGIES
 from extsum_jax.system.storage import Location, absolute
 from extsum_jax.training.step import OPTIMIZERS
 
-# A config, its name or its file. None stands for the config of the model named by `init`.
+# A config, its name or its file. None stands for that of `init`, or else of the workdir's run.
 ConfigLike: TypeAlias = ConfigDict | Location | None
 _NOT_INHERITED = ("data.", "runtime.", "init_encoder", "encoder.backend")
 
 
-def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDict:
+def resolve(
+    config: ConfigLike, overrides: Mapping[str, Any] | None, workdir: Location | None = None
+) -> ConfigDict:
     changes = dict(overrides or {})
     if "method" in changes:  # first, since `init` may have been trained with it
         use_method(changes["method"])
-    if isinstance(config, ConfigDict):
-        settings = copy.deepcopy(config)
-    elif config is not None:
-        settings = load_config(config)
-    elif "init" in changes:
-        settings = _inherited(changes["init"])
+    if config is None and "init" not in changes:
+        settings = _of_run(workdir)
     else:
-        raise InputError(f"give --config ({', '.join(config_files())}, or a file) or --init")
+        settings = _inherited(changes["init"]) if config is None else _own_copy(config)
+        if "data.train" in changes:  # which is not to be validated or tested on the config's corpus
+            changes = dict.fromkeys(CORPUS_KEYS, ()) | changes
     settings = _with_method(settings, changes.pop("method", settings.method))
-    if "data.train" in changes:  # another corpus is not to be validated or tested on the config's
-        changes = dict.fromkeys(CORPUS_KEYS, ()) | changes
     override(settings, changes)
     # The run is evaluated later, from any directory.
     override(settings, {key: list(map(_anchored, settings[key])) for key in CORPUS_KEYS})
@@ -53,6 +51,17 @@ def resolve(config: ConfigLike, overrides: Mapping[str, Any] | None) -> ConfigDi
     require_choice("runtime.precision", settings.runtime.precision, ("auto", *PRECISIONS))
     require_choice("runtime.platform", settings.runtime.platform or "cpu", ("cpu", "gpu", "tpu"))
     return settings
+
+
+def _own_copy(config: ConfigDict | Location) -> ConfigDict:
+    return copy.deepcopy(config) if isinstance(config, ConfigDict) else load_config(config)
+
+
+def _of_run(workdir: Location | None) -> ConfigDict:
+    if workdir is not None and (absolute(workdir) / MANIFEST).exists():
+        return ModelFolder(absolute(workdir)).config()
+    problem = "" if workdir is None else f"{workdir} holds no run to resume; "
+    raise InputError(f"{problem}give --config (`extsum configs` lists them) or --init")
 
 
 def _with_method(settings: ConfigDict, method: str) -> ConfigDict:

@@ -31,16 +31,16 @@ from extsum_jax.selection.prediction import Prediction
 class Bertsum(EncodedMethod):
     @staticmethod
     def configure(config: ConfigDict) -> None:
-        config.examples.max_tokens = 512
+        config.examples.max_tokens = 512  # per chunk, counting each sentence's [CLS] and [SEP]
         config.examples.min_tokens = 200  # a long document's shorter chunks are not trained on
         config.labels.per_chunk = True  # False runs the oracle once over the whole document
         config.labels.sentences = 3  # most sentences the oracle picks; 0 is no limit
         config.labels.extracts = 1  # more gives soft labels, which goes beyond the paper
-        config.head.kind = "linear"
-        config.head.layers = 2  # this and the rest shape the transformer head
-        config.head.heads = 8
-        config.head.feed_forward = 2048
-        config.head.dropout = 0.1
+        config.head.kind = "linear"  # "linear", or a "transformer" over the chunk's sentences
+        config.head.layers = 2  # of the transformer head
+        config.head.heads = 8  # its attention heads
+        config.head.feed_forward = 2048  # its feed-forward width
+        config.head.dropout = 0.1  # its dropout
 
     def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
         super().__init__(blueprint, dtype)

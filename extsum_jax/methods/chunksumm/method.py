@@ -27,14 +27,14 @@ class ChunkSumm(EncodedMethod):
     @staticmethod
     def configure(config: ConfigDict) -> None:
         config.examples.max_tokens = 512  # per block, counting [CLS] and [SEP]
-        config.examples.unit = "document"  # or "sentence": each is read alone
-        config.examples.cues = False  # True goes beyond the paper; see batching/blocks.py
+        config.examples.unit = "document"  # "document", or "sentence" to read each alone
+        config.examples.cues = False  # True adds tokens' positions and counts; not in the paper
         config.labels.sentences = 0  # most sentences the oracle picks; 0 is no limit
-        config.head.averaged_layers = 5
-        # The paper gives only the total, 19M parameters, which this shape has on BERT-base.
+        config.head.averaged_layers = 5  # the head reads the mean of this many last encoder layers
+        # Each convolution's channels. The default has the paper's 19M parameters on BERT-base.
         config.head.widths = (1024, 1024, 256)
-        config.head.kernel_size = 9
-        config.head.dilation_growth = 1
+        config.head.kernel_size = 9  # taps of each convolution
+        config.head.dilation_growth = 1  # layer i spaces its taps this ** i tokens apart
 
     def __init__(self, blueprint: Blueprint, dtype: Any) -> None:
         super().__init__(blueprint, dtype)

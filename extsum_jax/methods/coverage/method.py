@@ -46,12 +46,12 @@ class Coverage(Method):
         config.examples.priors = (30_000, 220_000)  # unigrams and bigrams kept in the tables
         config.examples.context = False  # True adds the title, and the kind of document
         config.labels.extracts = 3  # oracle extracts averaged into each sentence's label
-        config.head.width = 32
-        config.head.sentence_width = 64
-        config.head.rounds = 2
-        config.head.dropout = 0.15
+        config.head.width = 32  # of the states of words and n-grams
+        config.head.sentence_width = 64  # of the states of sentences
+        config.head.rounds = 2  # of exchange between words, n-grams and sentences
+        config.head.dropout = 0.15  # in the head
         config.head.unigram_levels = 24  # the most uses of one word that a forecast tells apart
-        config.head.bigram_levels = 4
+        config.head.bigram_levels = 4  # the most uses of one word pair that it tells apart
         config.train.optimizer = "muon"
         config.train.epochs = 2
         config.train.batch_size = 4
