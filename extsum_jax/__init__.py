@@ -21,16 +21,19 @@ if TYPE_CHECKING:
     from extsum_jax.saved.export import export as export
     from extsum_jax.summarizing.load import load as load
     from extsum_jax.summarizing.summarizer import Summarizer as Summarizer
+    from extsum_jax.summary import JointSummary as JointSummary
     from extsum_jax.summary import Summary as Summary
     from extsum_jax.training.description import describe_config as describe_config
     from extsum_jax.training.experiment import prepare as prepare
     from extsum_jax.training.experiment import train as train
     from extsum_jax.training.plan import dry_run as dry_run
+    from extsum_jax.writers.files import save as save
 
 # Imported on first use: summarizing should not wait for TensorFlow, nor `--help` for JAX.
 _HOMES = {
     "Document": "document",
     "InputError": "errors",
+    "JointSummary": "summary",
     "Summarizer": "summarizing.summarizer",
     "Summary": "summary",
     "describe_config": "training.description",
@@ -42,6 +45,7 @@ _HOMES = {
     "new_config": "methods.registry",
     "prepare": "training.experiment",
     "report": "evaluation.reporting",
+    "save": "writers.files",
     "use_method": "methods.registry",
     "train": "training.experiment",
 }

@@ -46,6 +46,7 @@ def base_config() -> ConfigDict:
                 "public": (),  # corpora, or their folders, whose phrases a model may give away
                 "text_field": "",  # the column with the text; if empty, found by its name
                 "summary_field": "",  # the column with the summary; if empty, found by its name
+                "query_field": "",  # the column with the query; "none" ignores one named query
                 "limits": (0, 0, 0),  # most documents in train, validation and test; 0 is all
                 "shares": (0.8, 0.1, 0.1),  # of train, validation and test, where they are carved
                 "split_seed": 0,  # decides which documents are carved out

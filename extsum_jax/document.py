@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
 Item = TypeVar("Item")
@@ -60,6 +61,7 @@ class Document:
     headings: tuple[Heading, ...] = ()
     title: str | None = None
     query: str | None = None  # the question or topic that its summary should answer
+    path: Path | None = field(default=None, compare=False)  # of the file that holds it alone
 
     @classmethod
     def from_sentences(
@@ -86,6 +88,14 @@ class Document:
     @property
     def texts(self) -> list[str]:
         return [sentence.text for sentence in self.sentences]
+
+    @property
+    def top_heading(self) -> str | None:
+        """The heading that the whole document stands under, if there is one."""
+        if not self.headings or self.source[: self.headings[0].start].strip():
+            return None
+        first, *others = self.headings
+        return first.title if all(first.level < other.level for other in others) else None
 
     def keep(self, indices: Sequence[int]) -> Self:
         """The same source with only these sentences as candidates."""

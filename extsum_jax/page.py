@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from html import escape
 from importlib.resources import files
 from itertools import pairwise
@@ -11,7 +11,8 @@ from uuid import uuid4
 
 from extsum_jax.document import Document, Sentence
 
-_DEEPEST_SHADE = 0.55
+UNANSWERED = "Nothing here bears on the query."
+_DEEPEST_SHADE = 0.3
 _PAGE = """<!doctype html>
 <html>
 <head>
@@ -24,7 +25,7 @@ _PAGE = """<!doctype html>
 :root {{ color-scheme: light dark; }}
 body {{ margin: 2.5rem 1.2rem; }}
 @media (prefers-color-scheme: dark) {{
-  .extsum {{ --shade: 190, 120, 0; --faint: #9ca3af; --accent: #fbbf24; }}
+  .extsum {{ --faint: #9ca3af; --accent: #fbbf24; }}
 }}
 </style>
 </head>
@@ -44,17 +45,33 @@ class Span(Protocol):
     def end(self) -> int: ...
 
 
-class Summary(Protocol):
+class Titled(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def query(self) -> str | None: ...
+    @property
+    def is_unanswered(self) -> bool: ...
+
+
+class Summary(Titled, Protocol):
     """What the page needs of `extsum_jax.Summary`, which imports it to show itself in notebooks."""
 
     @property
     def document(self) -> Document: ...
     @property
-    def indices(self) -> Sequence[int]: ...
-    @property
     def scores(self) -> Sequence[float]: ...
     @property
     def passages(self) -> Sequence[Span] | None: ...
+    @property
+    def picks(self) -> Sequence[Span]: ...
+    @property
+    def picks_by_section(self) -> Sequence[tuple[str | None, Sequence[Span]]]: ...
+
+
+class JointSummary(Titled, Protocol):
+    @property
+    def parts(self) -> Sequence[Summary]: ...
 
 
 class _Element(NamedTuple):
@@ -68,19 +85,33 @@ class _Element(NamedTuple):
 
 def render_page(summaries: Sequence[Summary]) -> str:
     """One self-contained page. With several summaries it has an index, and documents fold."""
-    alone = len(summaries) == 1
-    parts = [_article(summary, f"d{i}", unfolded=alone) for i, summary in enumerate(summaries)]
-    names = [summary.document.title or summary.document.id for summary in summaries]
-    if not alone:
-        links = (f'<li><a href="#d{i}">{_text(name)}</a></li>' for i, name in enumerate(names))
-        parts.insert(0, f'<nav class="extsum-index"><ol>{"".join(links)}</ol></nav>')
-    title = f"Summary of {names[0]}" if alone else f"{len(summaries)} summaries"
-    return _PAGE.format(title=_text(title), style=_style(), body="\n".join(parts))
+    if len(summaries) == 1:
+        (summary,) = summaries
+        return _page(f"Summary of {summary.title}", _article(summary, "d0", is_alone=True))
+    links = (
+        f'<li><a href="#d{i}">{_text(each.title)}</a></li>' for i, each in enumerate(summaries)
+    )
+    index = f'<nav class="extsum-index"><ol>{"".join(links)}</ol></nav>'
+    articles = (_article(summary, f"d{i}") for i, summary in enumerate(summaries))
+    return _page(f"{len(summaries)} summaries", "\n".join([index, *articles]))
+
+
+def render_joint_page(summary: JointSummary) -> str:
+    """The summary, above each of its documents."""
+    return _page(summary.title, _joint_article(summary, "d"))
 
 
 def render_fragment(summary: Summary) -> str:
     """For a notebook, where all cells share one page and so need anchors of their own."""
-    return f"<style>{_style()}</style>{_article(summary, f'd{uuid4().hex}', unfolded=False)}"
+    return f"<style>{_style()}</style>{_article(summary, f'd{uuid4().hex}')}"
+
+
+def render_joint_fragment(summary: JointSummary) -> str:
+    return f"<style>{_style()}</style>{_joint_article(summary, f'd{uuid4().hex}')}"
+
+
+def _page(title: str, body: str) -> str:
+    return _PAGE.format(title=_text(title), style=_style(), body=body)
 
 
 def _style() -> str:
@@ -92,46 +123,69 @@ def _text(text: str) -> str:
     return escape(text.encode(errors="replace").decode())
 
 
-def _article(summary: Summary, anchor: str, unfolded: bool) -> str:
+def _article(summary: Summary, anchor: str, is_alone: bool = False) -> str:
     document = summary.document
-    chosen = [document.sentences[index] for index in summary.indices]
-    picks: Sequence[Span] = chosen if summary.passages is None else summary.passages
-    top_heading = _top_heading(document)
-    items = "\n".join(_item(document.source, pick, anchor, top_heading) for pick in picks)
     relation = "of" if summary.passages is None else "passages from"
-    count = f"{len(picks):,} {relation} {len(summary.scores):,} sentences"
-    note = f"{_text(document.id)}: {count}" if document.title else count
+    note = f"{len(summary.picks):,} {relation} {len(summary.scores):,} sentences"
+    # Only among others does a document need its folder to tell it apart.
+    name = document.path.name if document.path and is_alone else document.id
+    parts = []
+    for heading, picks in summary.picks_by_section:
+        # Neither a heading shown above nor the whole document's locates a pick.
+        known = (heading, document.top_heading)
+        parts += [f'<h2 dir="auto">{_text(heading)}</h2>'] if heading else []
+        parts.append(_list([_item(document.source, pick, anchor, known) for pick in picks]))
+    parts.append(_folded_source(summary, "Document", anchor, anchor, is_open=is_alone))
+    return _framed(summary, anchor, note if name == summary.title else f"{name}: {note}", parts)
+
+
+def _joint_article(summary: JointSummary, anchor: str) -> str:
+    items, sources = [], []
+    for index, part in enumerate(summary.parts):
+        document, own = part.document, f"{anchor}{index}"
+        known = (document.top_heading,)
+        items += [_item(document.source, pick, own, known, document.id) for pick in part.picks]
+        name = " · ".join(dict.fromkeys([document.title or document.id, document.id]))
+        sources.append(_folded_source(part, name, own, anchor, is_open=False))
+    note = f"{len(items):,} of {sum(len(part.scores) for part in summary.parts):,} sentences"
+    return _framed(summary, anchor, note, [_list(items), *sources])
+
+
+def _framed(summary: Titled, anchor: str, note: str, parts: list[str]) -> str:
+    opening = [f'<h1 dir="auto">{_text(summary.title)}</h1>', f'<p class="note">{_text(note)}</p>']
+    if summary.query:
+        opening.append(f'<p class="query" dir="auto">{_text(summary.query)}</p>')
+    if summary.is_unanswered:
+        opening.append(f"<p>{UNANSWERED}</p>")
     # The *_ignore classes keep a notebook from reading "$5 or $6" as a formula.
-    return f"""<article class="extsum tex2jax_ignore mathjax_ignore" id="{anchor}">
-<h1>{_text(document.title or document.id)}</h1>
-<p class="note">{note}</p>
-<ol>
-{items}
-</ol>
-<details{" open" if unfolded else ""}>
-<summary>Document</summary>
-<p class="note">A deeper shade is a higher score. The summary is underlined. \
+    article = f'<article class="extsum tex2jax_ignore mathjax_ignore" id="{anchor}">'
+    return "\n".join([article, *opening, *parts, "</article>"])
+
+
+def _folded_source(summary: Summary, name: str, anchor: str, top: str, is_open: bool) -> str:
+    return f"""<details{" open" if is_open else ""}>
+<summary>{_text(name)}</summary>
+<p class="note">The summary is in yellow. A deeper blue is a higher score. \
 Grey text was not a candidate.</p>
-<div class="source">{"".join(_marked_source(summary, picks, anchor))}</div>
-</details>
-</article>"""
+<div class="source">{"".join(_marked_source(summary, summary.picks, anchor))}</div>
+<a class="back" href="#{top}">↑ Summary</a>
+</details>"""
 
 
-def _top_heading(document: Document) -> str | None:
-    """The heading that the whole document stands under, which therefore locates nothing."""
-    if document.headings and document.headings[0].start == 0:
-        first, *others = document.headings
-        return first.title if all(first.level < other.level for other in others) else None
-    return None
+def _list(items: list[str]) -> str:
+    return "\n".join(["<ol>", *items, "</ol>"]) if items else ""
 
 
-def _item(source: str, pick: Span, anchor: str, top_heading: str | None) -> str:
+def _item(
+    source: str, pick: Span, anchor: str, known_headings: Container[str | None], document: str = ""
+) -> str:
     parts = [f'<a href="#{anchor}-{pick.start}">{_text(source[pick.start : pick.end])}</a>']
     if isinstance(pick, Sentence):
         if pick.attribution:
             parts.insert(0, f'<span class="speaker">{_text(pick.attribution)}</span>')
-        section = None if pick.section == top_heading else pick.section
-        if place := ", ".join(filter(None, [section, f"p.\xa0{pick.page}" if pick.page else None])):
+        section = None if pick.section in known_headings else pick.section
+        page = f"p.\xa0{pick.page}" if pick.page else None
+        if place := ", ".join(filter(None, [document, section, page])):
             parts.append(f' <span class="note">{_text(place)}</span>')
     return f'<li dir="auto">{"".join(parts)}</li>'
 

@@ -40,7 +40,7 @@ def test_the_summary_stands_above_the_document_and_links_into_it():
     "scores", [(0.1, 0.9, 0.5), (-800.0, 1e9, -3.0), (math.nan, math.inf, 0.0)]
 )
 def test_shades_follow_scores_on_any_scale(scores):
-    assert shades(scores) == [0, 0.55, 0.07]
+    assert shades(scores) == [0, 0.3, 0.04]
 
 
 def test_equal_scores_shade_nothing():
@@ -57,7 +57,7 @@ def test_a_passage_may_cross_sentences():
 def test_several_summaries_get_an_index():
     page = parse(Summary(DOCUMENT, (0,), (1, 0, 0)), Summary(text_document("empty", ""), (), ()))
     targets = [texts(page, f"{link['href']} h1") for link in page.select("nav a")]
-    assert targets == [["notes.txt"], ["empty"]]
+    assert targets == [["Results"], ["empty"]]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     names = ["predictions", "protocol", "chunks", "limit", "precision", "output"]
-    names += ["text_field", "summary_field"]
+    names += ["text_field", "summary_field", "query_field"]
     options = {name: getattr(arguments, name) for name in names} | selection_options(arguments)
     evaluation = extsum_jax.evaluate(arguments.model, arguments.test, **options)
     print(json.dumps(evaluation.to_dict()) if arguments.format == "json" else evaluation.table())

@@ -43,6 +43,9 @@ def selection_options(arguments: argparse.Namespace) -> dict[str, Any]:
 def add_field_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--text-field", metavar="NAME", help="the corpus column with the text")
     parser.add_argument("--summary-field", metavar="NAME", help="the column with the summary")
+    parser.add_argument(
+        "--query-field", metavar="NAME", help="the column with the query (default: query), or none"
+    )
 
 
 def add_experiment_flags(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +71,7 @@ def add_experiment_flags(parser: argparse.ArgumentParser) -> None:
 def experiment_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     """What the flags change in the config."""
     changes: dict[str, Any] = {}
-    for name in ("train", "validation", "test", "text_field", "summary_field"):
+    for name in ("train", "validation", "test", "text_field", "summary_field", "query_field"):
         if getattr(arguments, name):
             changes[f"data.{name}"] = getattr(arguments, name)
     if arguments.init:

@@ -1,11 +1,12 @@
 """Summarize documents, papers, slides, transcripts and mail, or each record of a corpus."""
 
 import argparse
-import json
 import logging
 import sys
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 import extsum_jax
 from extsum_jax.cli.options import (
@@ -15,13 +16,15 @@ from extsum_jax.cli.options import (
     selection_options,
 )
 from extsum_jax.errors import InputError
-from extsum_jax.summary import Summary
-from extsum_jax.system.terminal import printable
+from extsum_jax.summary import AnySummary
 
 EXAMPLES = """examples:
   extsum summarize paper.pdf
-  extsum summarize paper.pdf --skip-section abstract --words 150 --format html > summary.html
-  extsum summarize chats.csv --model dialogue --format json
+  extsum summarize paper.pdf --skip-section abstract --words 150 --output highlighted.pdf
+  extsum summarize contract.docx --query "When can either side terminate?"
+  extsum summarize report.pdf --per-section --sentences 2 --output summary.md
+  extsum summarize notes/ --together --words 200
+  extsum summarize chats.csv --model dialogue --id-field Ticket --output summaries.parquet
   cat notes.md | extsum summarize --input-format md --sentences 3
 
 A file that cannot be read is reported, the rest are summarized, and the exit status is 1."""
@@ -38,7 +41,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_selection_flags(parser)
     parser.add_argument(
-        "--format", default="text", choices=["text", "json", "html"], help="of the output"
+        "--query", metavar="TEXT", help="summarize what bears on this question or topic"
+    )
+    parser.add_argument("--together", action="store_true", help="one summary of all the documents")
+    repeated = {"action": "append", "default": [], "metavar": "NAME"}
+    for flag, about in ("--section", "pick only from"), ("--skip-section", "pick nothing from"):
+        parser.add_argument(flag, help=f"{about} this section; may be repeated", **repeated)  # type: ignore[arg-type]
+    parser.add_argument(
+        "--per-section", action="store_true", help="summarize each section, under its heading"
+    )
+    parser.add_argument(
+        "--output",
+        metavar="FILE",
+        help="save as .txt, .md, .html, .json, .jsonl or .parquet, or highlight a copy as .pdf",
+    )
+    parser.add_argument(
+        "--format",
+        choices=["text", "json", "markdown", "html"],
+        help="of the output (default: by the suffix of --output, or text)",
     )
     parser.add_argument(
         "--input-format",
@@ -49,60 +69,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--passages", action="store_true", help="ChunkSumm: passages, not sentences"
     )
-    parser.add_argument(
-        "--skip-section",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="pick nothing from this section; may be repeated",
-    )
     add_precision_flag(parser)
     add_field_flags(parser)
+    parser.add_argument("--id-field", metavar="NAME", help="the column with each record's id")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from extsum_jax.corpora.fields import Fields
-    from extsum_jax.summarizing.inputs import read_inputs
+    from extsum_jax.corpora.fields import NO_FIELD, Fields
+    from extsum_jax.summarizing.inputs import input_files, read_inputs
     from extsum_jax.summarizing.load import DEFAULT_MODEL
+    from extsum_jax.summarizing.options import Options
 
     if not arguments.inputs and sys.stdin.isatty():
         arguments.parser.error("name a file, or pipe text in")
+    specs = arguments.inputs or ["-"]
+    options = selection_options(arguments) | _named(arguments, "query", "passages", "per_section")
+    reading = Options.of(options | _named(arguments, "section", "skip_section", "input_format"))
+    if arguments.output is not None:
+        from extsum_jax.writers.files import checked_output
+
+        checked_output(arguments.output, arguments.format, input_files(specs))
     failures: list[InputError] = []
 
     def report(error: InputError) -> None:
         failures.append(error)
         logging.getLogger(__name__).error("extsum: error: %s", error)
 
-    fields = Fields(arguments.text_field, arguments.summary_field)
-    documents = read_inputs(
-        arguments.inputs or ["-"], fields, arguments.skip_section, report, arguments.input_format
-    )
+    names = _named(arguments, "text_field", "summary_field", "query_field", "id_field")
+    fields = Fields(*names.values())
+    documents = read_inputs(specs, fields, reading, report)
     first = list(islice(documents, 2))
     if first:  # a bad file is reported without waiting for the model
-        options = selection_options(arguments) | {"passages": arguments.passages}
         summarizer = extsum_jax.load(arguments.model or DEFAULT_MODEL, arguments.precision)
-        summaries = summarizer.pipe(chain(first, documents), **options)
-        _print(summaries, arguments.format, arguments.scores, len(first) + len(failures) > 1)
+        if fields.query not in (None, NO_FIELD):
+            summarizer.require_queries()
+        documents = chain(first, documents)
+        summaries: Iterable[AnySummary] = (
+            [summarizer.together(documents, **options)]
+            if arguments.together
+            else summarizer.pipe(documents, **options)
+        )
+        _write(summaries, arguments, several=len(first) + len(failures) > 1)
     return 1 if failures else 0
 
 
-def _print(summaries: Iterable[Summary], format: str, scores: bool, several: bool) -> None:
-    if format == "html":
-        from extsum_jax.page import render_page
+def _named(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names}
 
-        print(render_page(list(summaries)))
+
+def _write(summaries: Iterable[AnySummary], arguments: argparse.Namespace, several: bool) -> None:
+    from extsum_jax.writers.formats import PRINTED
+    from extsum_jax.writers.text import text_lines
+
+    format, scores = arguments.format, arguments.scores
+    if arguments.output is not None:
+        extsum_jax.save(summaries, arguments.output, format=format, scores=scores)
         return
-    for summary in summaries:
-        if format == "json":
-            print(json.dumps(summary.to_dict(scores)))
-            continue
-        text = _scored_lines(summary) if scores else str(summary)
-        print(printable(f"==> {summary.id} <==\n{text}\n" if several else text))
-
-
-def _scored_lines(summary: Summary) -> str:
-    chosen = set(summary.indices)
-    return "\n".join(
-        f"{'*' if index in chosen else ' '} {summary.scores[index]:.3f} {sentence.line}"
-        for index, sentence in enumerate(summary.document.sentences)
-    )
+    # The one readable file of several is named all the same.
+    lines = partial(text_lines, named=several) if format in (None, "text") else PRINTED[format]
+    for line in lines(summaries, scores):
+        print(line)

@@ -10,6 +10,7 @@ from extsum_jax.corpora.fields import (
     COMMON_SUMMARY_NAMES,
     COMMON_TEXT_NAMES,
     ID_NAMES,
+    NO_FIELD,
     SEVERAL_SUMMARIES_NAMES,
     SUMMARY_NAMES,
     TEXT_NAMES,
@@ -71,12 +72,20 @@ def choose_columns(names: Sequence[str], sample: Sequence[Record], fields: Field
     def with_prose(candidates: Iterable[str]) -> list[str]:
         return [name for name in candidates if prose_length(name, sample)]
 
+    def required(role: str, name: str | None) -> str | None:
+        if name and given(name) is None:
+            raise InputError(_missing(names, role, name, []))
+        return given(name or None)
+
+    id = required("id", fields.id) or _first(named(ID_NAMES))
+    query = None if fields.query == NO_FIELD else required("query", fields.query)
     summary = given(fields.summary)
     if fields.text:
         text = given(fields.text)
     else:
-        sure, common = named(TEXT_NAMES, summary), named(COMMON_TEXT_NAMES, summary)
-        text = _choose_text(sure, common, [name for name in names if name != summary], sample)
+        sure, common = named(TEXT_NAMES, summary, query), named(COMMON_TEXT_NAMES, summary, query)
+        others = [name for name in names if name not in (summary, query)]
+        text = _choose_text(sure, common, others, sample)
     if text is None:
         raise InputError(_missing(names, "text", fields.text, named(COMMON_TEXT_NAMES)))
     common = named(COMMON_SUMMARY_NAMES, text)
@@ -92,14 +101,14 @@ def choose_columns(names: Sequence[str], sample: Sequence[Record], fields: Field
         listed = named(SEVERAL_SUMMARIES_NAMES)
         summary_list = _first([name for name in listed if not _holds_codes(name, sample)])
     return Columns(
-        _first(named(ID_NAMES)),
+        id,
         text,
         tuple(summaries),
         summary_list,
         _first(named(["labels"])),
         _first(named(["sections"])),
         _first(named(["title"], text, summary)),  # as the summary, it would give the answer away
-        _first(named(["query"], text, summary)),
+        query if fields.query else _first(named(["query"], text, summary)),
         _missing(names, "summary", fields.summary, common),
     )
 

@@ -22,7 +22,7 @@ def config_splits(config: ConfigDict) -> Splits:
     if any(data.limits):
         shown = " / ".join(f"{limit:,}" if limit else "all" for limit in data.limits)
         logger.warning("data.limits keeps only %s training / validation / test documents", shown)
-    fields = Fields(data.text_field or None, data.summary_field or None)
+    fields = Fields(data.text_field or None, data.summary_field or None, data.query_field or None)
     return open_splits(
         *(data.train, data.validation, data.test),
         fields=fields,

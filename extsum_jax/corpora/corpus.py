@@ -163,6 +163,7 @@ class Corpus:
     @cached_property
     def _fingerprint(self) -> str:
         parts = [self.fields, self.need_references, *(s.fingerprint() for s in self.sources)]
+        parts += filter(None, [self.fields.query])
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def _log_count(self, what: str, ids: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """The names under which records keep their text, their summaries and their id."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # In order of preference, as `column_key` spells them.
 TEXT_NAMES = (
@@ -20,6 +20,7 @@ COMMON_TEXT_NAMES = (
 COMMON_SUMMARY_NAMES = ("tgt", "target", "reference", "output")
 SEVERAL_SUMMARIES_NAMES = ("references", "summaries")
 ID_NAMES = ("id", "articleid", "fname", "docid", "documentid", "paperid", "billid", "uid")
+NO_FIELD = "none"  # as the query's field: a `query` column is there for another purpose
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Fields:
 
     text: str | None = None
     summary: str | None = None
+    # Fingerprints hash the repr, which must stay as it was for corpora that use neither.
+    query: str | None = field(default=None, repr=False)
+    id: str | None = field(default=None, repr=False)
 
     @property
     def column_keys(self) -> frozenset[str]:

@@ -92,7 +92,7 @@ class SourceReader:
             if self.need_references and summaries:
                 note += f", summaries from {', '.join(map(repr, summaries))}"
             if columns.query:
-                note += f", queries from {columns.query!r}"
+                note += f", queries from {columns.query!r} (--query-field none ignores them)"
             self.log(position.file, note)
         return self._chosen[names]
 

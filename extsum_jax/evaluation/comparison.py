@@ -73,6 +73,7 @@ def evaluate(
     limit: int | None = None,
     text_field: str | None = None,
     summary_field: str | None = None,
+    query_field: str | None = None,
     output: Location | None = None,
 ) -> Evaluation:
     """ROUGE of each model and predictions file, beside lead, random and oracle.
@@ -84,7 +85,7 @@ def evaluate(
     if limit is not None and limit < 1:
         raise InputError(f"limit must be at least 1, not {limit}")
     specs = [os.fspath(spec) for spec in _listed(test)]
-    corpus = Corpus(specs, Fields(text_field, summary_field)) if specs else None
+    corpus = Corpus(specs, Fields(text_field, summary_field, query_field)) if specs else None
     systems = [_loaded(model, len(_listed(models)) > 1, precision) for model in _listed(models)]
     files = [Path(path) for path in _listed(predictions)]
     if not systems and not files:

@@ -1,5 +1,6 @@
 """A file, or the bytes of one, becomes a Document."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -22,7 +23,8 @@ def read_document(path: Path, input_format: str | None = None) -> Document:
             data = file.read(MAX_BINARY_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from error
-    return document_from_bytes(str(path), data, path.suffix, input_format, path.parent)
+    document = document_from_bytes(str(path), data, path.suffix, input_format, path.parent)
+    return replace(document, path=path.absolute())
 
 
 def document_from_bytes(

@@ -10,6 +10,7 @@ from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.rouge.oracle import Oracle
 from extsum_jax.rouge.words import tokenizer_for
+from extsum_jax.selection.bm25 import bm25
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.prediction import Prediction
 from extsum_jax.selection.ranking import fill
@@ -69,4 +70,5 @@ BASELINES: dict[str, Callable[[Document], Prediction]] = {
     "random": random,
     "oracle": oracle,
     "lexrank": lexrank,
+    "bm25": bm25,
 }

@@ -20,7 +20,7 @@ class Budget:
         if self.ratio is not None and not 0 < self.ratio <= 1:
             raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio}")
         for name, value in given.items():
-            if name != "ratio" and (value < 1 or value != int(value)):
+            if name != "ratio" and not (value >= 1 and value % 1 == 0):
                 raise InputError(f"{name} must be a whole number of at least 1, not {value}")
 
     def __bool__(self) -> bool:

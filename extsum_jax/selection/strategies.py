@@ -44,9 +44,12 @@ class Selector:
             block_trigrams = self.block_trigrams and strategy != "coverage"
         return replace(self, strategy=strategy or self.strategy, block_trigrams=block_trigrams)
 
-    def __call__(self, scored: "Scored", budget: Budget) -> list[int]:
-        """The chosen sentences, in document order."""
-        candidates = distinct_sentences(scored.document, scored.prediction.scores)
+    def __call__(
+        self, scored: "Scored", budget: Budget, candidates: np.ndarray | None = None
+    ) -> list[int]:
+        """The chosen sentences, in document order; none if nothing bears on the query."""
+        if candidates is None:
+            candidates = distinct_sentences(scored.document, scored.prediction.scores)
         if budget.ratio is not None:  # of the whole document, however a strategy narrows it
             budget = Budget(sentences=budget.sentence_count(len(candidates)))
         strategy = STRATEGIES[self.strategy] if self.strategy else models_own
@@ -80,7 +83,7 @@ def models_own(
     if choose is None:
         return rank(selector, scored, candidates, budget)
     chosen = choose(candidates, budget)
-    while selector.block_trigrams:
+    while chosen and selector.block_trigrams:
         ranked = by_score(np.array(chosen), scored.prediction.scores)
         repeats = split_repeats(scored.document, ranked)[1]
         candidates = np.setdiff1d(candidates, repeats)

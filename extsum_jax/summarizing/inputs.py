@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,17 +18,15 @@ from extsum_jax.errors import InputError
 from extsum_jax.readers.catalog import DOCUMENT_SUFFIXES
 from extsum_jax.readers.files import document_from_bytes, read_document
 from extsum_jax.readers.limits import MAX_BINARY_FILE_BYTES
-from extsum_jax.summarizing.summarizer import as_document, require_sentences
+from extsum_jax.summarizing.options import Options
+from extsum_jax.summarizing.texts import batch_document, lone_document
+from extsum_jax.system.storage import is_remote
 
 logger = logging.getLogger(__name__)
 
 
 def read_inputs(
-    specs: Sequence[str],
-    fields: Fields,
-    skipped_sections: Sequence[str],
-    on_error: OnError,
-    input_format: str | None = None,
+    specs: Sequence[str], fields: Fields, options: Options, on_error: OnError
 ) -> Iterator[Document]:
     """Each spec's documents, then its corpus's. With an `input_format` every file is a document.
 
@@ -37,15 +35,25 @@ def read_inputs(
     ids = UniqueIds()
     for spec in specs:
         with _reported(on_error):
-            files, source = _find(spec, input_format)
+            files, source = _find(spec, options.input_format)
             for file in files:
                 with _reported(on_error):
-                    read = _read(file, input_format)
-                    document = require_sentences(as_document(read, read.id, skipped_sections))
+                    document = lone_document(_read(file, options.input_format), options)
                     yield replace(document, id=ids.claim(document.id))
             if source:
                 for document in _corpus_documents(source, fields, ids, on_error):
-                    yield as_document(document, document.id, skipped_sections)
+                    yield batch_document(document, options, document.id)
+
+
+def input_files(specs: Sequence[str]) -> Iterator[Path | int]:
+    """Every local file that the specs may stand for, and standard input's descriptor."""
+    for spec in specs:
+        with suppress(InputError, OSError):  # reading it will say what is wrong
+            if spec == "-":
+                yield sys.stdin.fileno()
+            elif not (spec.startswith("tfds:") or is_remote(spec)):
+                yield from (paths := expand_paths(spec))
+                yield from _corpus_among([path for path in paths if path.is_file()]).paths
 
 
 def _find(spec: str, input_format: str | None) -> tuple[list[Path | None], Files | str | None]:

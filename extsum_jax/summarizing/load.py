@@ -17,7 +17,12 @@ def load(model: str | os.PathLike[str] = DEFAULT_MODEL, precision: str = "float3
     require_choice("precision", precision, PRECISIONS)
     if isinstance(model, str) and model in BASELINES:
         each = BASELINES[model]
-        return Summarizer(model, lambda documents: list(map(each, documents)), baseline=model)
+        return Summarizer(
+            model,
+            lambda documents: list(map(each, documents)),
+            baseline=model,
+            takes_queries=model == "bm25",
+        )
     # JAX is imported only from here on, so that baselines and argument errors are instant.
     from extsum_jax.saved.models import load_model
     from extsum_jax.summarizing.kmeans import KMeans

@@ -1,10 +1,9 @@
 """A model, loaded and called. Validation, evaluation and `summarize` all predict through here."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,18 @@ import numpy as np
 from extsum_jax.batching.vocabulary import Vocabulary
 from extsum_jax.document import Document, in_groups
 from extsum_jax.errors import InputError
-from extsum_jax.readers.conversations.tags import with_speakers
-from extsum_jax.readers.files import document_from_bytes, document_from_text, read_document
-from extsum_jax.readers.limits import check_size
-from extsum_jax.readers.sections import skip_sections
+from extsum_jax.readers.sections import main_sections
 from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.passages import best_passages
 from extsum_jax.selection.prediction import Predict, Prediction
 from extsum_jax.selection.strategies import Scored, Selector
-from extsum_jax.summary import Summary
+from extsum_jax.summarizing.options import Options
+from extsum_jax.summarizing.texts import DocumentLike, batch_documents, lone_document, nothing_in
+from extsum_jax.summarizing.together import joint_summary
+from extsum_jax.summary import JointSummary, Summary
 
 logger = logging.getLogger(__name__)
-
-# A string is the text itself, a list its sentences, a Path a file and bytes a file's content.
-DocumentLike = str | Sequence[str] | Path | bytes | Document
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,42 +34,37 @@ class Summarizer:
     baseline: str | None = None  # which one this is; a trained model may have any name
     run: str | None = None  # the workdir, if this is a run's best checkpoint
     origin: Mapping[str, Any] = field(default_factory=dict)  # the experiment and seed behind it
+    takes_queries: bool = False  # if not, `predict` never sees a document's query
 
     def __call__(self, text: DocumentLike, **options: Any) -> Summary:
         """Summarize one text. The options are those of `pipe`."""
-        document = as_document(
-            text, "0", options.pop("skip_section", ()), options.pop("input_format", None)
-        )
-        return next(self.pipe([require_sentences(document)], **options))
+        checked = self._checked(options)
+        return next(self._summaries([lone_document(text, checked)], checked))
 
-    def pipe(
-        self,
-        texts: Iterable[DocumentLike],
-        *,
-        sentences: int | None = None,
-        words: int | None = None,
-        ratio: float | None = None,
-        strategy: str | None = None,
-        block_trigrams: bool | None = None,
-        passages: bool = False,
-        skip_section: str | Sequence[str] = (),
-        input_format: str | None = None,
-    ) -> Iterator[Summary]:
+    def pipe(self, texts: Iterable[DocumentLike], **options: Any) -> Iterator[Summary]:
         """Summarize many texts, in order and in batches.
 
-        Give at most one of `sentences`, `words` and `ratio`; with none the model sets the length.
+        Length: at most one of `sentences`, `words` and `ratio`; with none the model sets it.
+        Focus: `query`, `section`, `skip_section` and `per_section`.
+        Selection: `strategy`, `block_trigrams` and `passages`.
         `input_format`, such as "md", is the format of strings, bytes and files.
-        A text with no sentences keeps its place, with an empty summary and a warning.
+
+        A text that is None or has no sentences keeps its place, with an empty summary.
         """
-        if isinstance(texts, str | bytes):
-            raise InputError("pipe() takes several texts; call the summarizer itself on one")
-        budget = Budget(sentences, words, ratio)
-        jobs = (
-            (as_document(text, str(i), skip_section, input_format), budget)
-            for i, text in enumerate(texts)
-        )
-        for summary, prediction in self.select(jobs, strategy, block_trigrams):
-            yield self._with_passages(summary, prediction, budget) if passages else summary
+        checked = self._checked(options)
+        return self._summaries(batch_documents(texts, checked), checked)
+
+    def together(self, texts: Iterable[DocumentLike], **options: Any) -> JointSummary:
+        """One summary of all the texts, with the options of `pipe`. A length is the whole's."""
+        checked = self._checked(options)
+        if checked.passages or checked.per_section:
+            raise InputError("a summary of several documents has neither passages nor sections")
+        documents = list(self._noting_queries(batch_documents(texts, checked)))
+        selector = self.selector.with_options(checked.strategy, checked.block_trigrams)
+        summary = joint_summary(documents, self._scored, selector, checked.budget)
+        if summary.is_unanswered:
+            logger.warning("nothing in these documents bears on the query")
+        return summary
 
     def select(
         self,
@@ -83,21 +74,76 @@ class Summarizer:
     ) -> Iterator[tuple[Summary, Prediction]]:
         """Each document's summary at its own length, and the prediction behind it."""
         selector = self.selector.with_options(strategy, block_trigrams)
-        lengths = partial(token_lengths, self.vocabulary)
         for group in in_groups(jobs, lambda job: job[0]):
             # A document may be asked for at several lengths.
-            documents = list({id(each): each for each, _ in group if each.sentences}.values())
-            made = self.predict(documents) if documents else []
-            predictions = dict(zip(map(id, documents), made, strict=True))
+            documents = {id(each): each for each, _ in group if each.sentences}
+            made = dict(zip(documents, self._scored(documents.values()), strict=True))
             for document, budget in group:
                 if not document.sentences:
-                    logger.warning("%s", _nothing_in(document))
-                    yield Summary(document, (), ()), Prediction(np.zeros(0))
+                    logger.warning("%s", nothing_in(document))
+                    yield Summary(self._as_seen(document), (), ()), Prediction(np.zeros(0))
                     continue
-                prediction = predictions[id(document)]
-                scored = Scored(document, prediction, self.predict, lengths)
-                chosen = tuple(selector(scored, budget))
-                yield Summary(document, chosen, tuple(prediction.scores.tolist())), prediction
+                scored = made[id(document)]
+                chosen, scores = selector(scored, budget), scored.prediction.scores.tolist()
+                yield Summary(scored.document, tuple(chosen), tuple(scores)), scored.prediction
+
+    def require_queries(self) -> None:
+        if not self.takes_queries:
+            raise InputError(
+                f"{self.name} was not trained on queries; use general, bm25, "
+                "or a coverage model trained with examples.queries"
+            )
+
+    def _checked(self, keywords: Mapping[str, Any]) -> Options:
+        options = Options.of(keywords)
+        self.selector.with_options(options.strategy, options.block_trigrams)
+        if options.query:
+            self.require_queries()
+        return options
+
+    def _scored(self, documents: Iterable[Document]) -> Iterator[Scored]:
+        lengths = partial(token_lengths, self.vocabulary)
+        for group in in_groups(map(self._as_seen, documents), lambda document: document):
+            for document, prediction in zip(group, self.predict(group), strict=True):
+                yield Scored(document, prediction, self.predict, lengths)
+
+    def _as_seen(self, document: Document) -> Document:
+        is_hidden = document.query and not self.takes_queries
+        return replace(document, query=None) if is_hidden else document
+
+    def _noting_queries(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """A corpus may have a `query` column for another purpose, so no model refuses that."""
+        is_noted = self.takes_queries
+        for document in documents:
+            if document.query and not is_noted:
+                logger.warning("%s takes no queries, so the documents' own are not used", self.name)
+                is_noted = True
+            if self.baseline == "bm25" and document.sentences and not document.query:
+                raise InputError(f"bm25 needs a query, and document {document.id} has none")
+            yield self._as_seen(document)
+
+    def _summaries(self, documents: Iterable[Document], options: Options) -> Iterator[Summary]:
+        summarize = self._by_section if options.per_section else self._whole
+        for summary in summarize(self._noting_queries(documents), options):
+            if summary.is_unanswered:
+                logger.warning("nothing in document %s bears on the query", summary.id)
+            yield summary
+
+    def _whole(self, documents: Iterable[Document], options: Options) -> Iterator[Summary]:
+        budget = options.budget
+        jobs = ((document, budget) for document in documents)
+        for summary, prediction in self.select(jobs, options.strategy, options.block_trigrams):
+            yield self._with_passages(summary, prediction, budget) if options.passages else summary
+
+    def _by_section(self, documents: Iterable[Document], options: Options) -> Iterator[Summary]:
+        for group in in_groups(documents, lambda document: document):
+            outlines = [(document, main_sections(document)) for document in group]
+            parts = self._whole(
+                (each.keep(indices) for each, outline in outlines for _, indices in outline),
+                options,
+            )
+            for document, outline in outlines:
+                yield Summary.of_sections(document, [(title, next(parts)) for title, _ in outline])
 
     def _with_passages(self, summary: Summary, prediction: Prediction, budget: Budget) -> Summary:
         if not summary.indices:
@@ -109,49 +155,6 @@ class Summarizer:
 
     def __repr__(self) -> str:
         return f"Summarizer({self.name!r})"
-
-
-def as_document(
-    text: DocumentLike,
-    id: str,
-    skip_section: str | Sequence[str] = (),
-    input_format: str | None = None,
-) -> Document:
-    """A text of punctuation alone has no sentences."""
-    if isinstance(text, Document):
-        document = text
-    elif isinstance(text, Path):
-        document = read_document(text, input_format)
-    elif isinstance(text, bytes):
-        document = document_from_bytes(id, text, input_format=input_format)
-    elif isinstance(text, str):
-        document = document_from_text(id, text, input_format)
-    elif isinstance(text, Sequence) and all(isinstance(sentence, str) for sentence in text):
-        texts = list(map(str, text))
-        check_size(id, sum(map(len, texts)))
-        document = Document.from_sentences(id, texts)
-        document = document.keep([i for i, sentence in enumerate(texts) if sentence.strip()])
-    else:
-        raise InputError(
-            f"text {id} is a {type(text).__name__}; give a string, its sentences, bytes or a Path"
-        )
-    document = with_speakers(document)
-    for name in [skip_section] if isinstance(skip_section, str) else skip_section:
-        whole, document = document, skip_sections(document, [name])
-        if len(document.sentences) == len(whole.sentences):
-            logger.warning("document %s has no section %r to skip", document.id, name)
-    has_words = any(character.isalnum() for text in document.texts for character in text)
-    return document if has_words else document.keep([])
-
-
-def require_sentences(document: Document) -> Document:
-    if not document.sentences:
-        raise InputError(_nothing_in(document))
-    return document
-
-
-def _nothing_in(document: Document) -> str:
-    return f"document {document.id} has no sentences to summarize"
 
 
 def token_lengths(vocabulary: Vocabulary | None, document: Document) -> list[int]:

@@ -3,7 +3,7 @@ import pytest
 from extsum_jax.document import Document
 from extsum_jax.readers.conversations.tags import with_speakers
 from extsum_jax.readers.files import document_from_bytes
-from extsum_jax.summarizing.summarizer import as_document
+from extsum_jax.summarizing.texts import as_document
 from extsum_jax.summary import Summary
 
 HEADERS = [

@@ -1,0 +1,1 @@
+"""Summaries as files: text, JSON, Markdown, HTML, Parquet and highlighted PDF."""
