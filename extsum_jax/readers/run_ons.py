@@ -32,7 +32,8 @@ def cut_run_on(text: str, start: int, end: int) -> list[Span]:
     if end - start <= 2 * _LONGEST:
         return [(start, end)]
     longest = _LONGEST_WITHOUT_COMMAS if ENDS_SENTENCE.search(text, start, end) else _LONGEST
-    if end - start <= 2 * longest:
+    span = text[start:end]
+    if len(span) <= 2 * longest or (len(span.split()) <= longest and not _is_unspaced(span)):
         return [(start, end)]
     words = [word.span() for word in _WORD.finditer(text, start, end)]
     clauses = 1 + len(_PAUSE.findall(text, start, end))
@@ -49,6 +50,10 @@ def cut_run_on(text: str, start: int, end: int) -> list[Span]:
         units.append((words[first][0], words[cut - 1][1]))
         first = cut
     return [*units, (words[first][0], end)]
+
+
+def _is_unspaced(text: str) -> bool:
+    return not text.isascii() and bool(_UNSPACED.search(text))
 
 
 def _pause(text: str, before: Span, after: int) -> float:

@@ -12,7 +12,8 @@ from extsum_jax.readers.sentence_ends import sentence_ends
 
 # sentencex never cuts between quotes or brackets, so one stray mark hides many sentences, and
 # pairing them takes it quadratic time. It gets a copy of equal length with those blanked.
-_BLANKED = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"`]|(?<!\w)'|'(?!\w)|[^\S ]")
+# Unicode's classes are slow to test, so the pattern first passes over letters and spaces.
+_BLANKED = regex.compile(r"[^ a-zA-Z](?<=[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"`'\s])(?<!\w'(?=\w))")
 _WINDOW = 4000
 
 # Greek asks with a semicolon, and Armenian is often typed with a colon for its stop.

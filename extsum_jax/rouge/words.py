@@ -1,14 +1,13 @@
 """The words that ROUGE counts."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
-from string import ascii_lowercase, digits
+from string import ascii_letters, ascii_lowercase, digits
 
 import regex
+from rouge_score_rs.tokenizers import DefaultTokenizer
 
 from extsum_jax.document import Document
-from extsum_jax.rouge.porter import porter_stem
 
 # Every byte but a-z and 0-9 becomes a space, which is several times faster than a pattern.
 _ASCII_WORDS = bytes(b if chr(b) in ascii_lowercase + digits else ord(" ") for b in range(256))
@@ -18,10 +17,12 @@ UNSPACED_LETTER = regex.compile(rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*", r
 _ANY_WORD = regex.compile(
     rf"{UNSPACED_LETTER.pattern}|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1
 )
-_ASCII_LETTERS = re.compile(r"[A-Za-z]+")
-_OTHER_LETTERS = regex.compile(r"[\p{L}--\p{ASCII}]+", regex.V1)
+_LETTERS = regex.compile(r"\p{L}+")
+_ASCII = bytes(range(128))
+_ASCII_NON_LETTERS = _ASCII.translate(None, ascii_letters.encode())
 # English with accented names or Greek formulas stays well below this share of letters.
 _OTHER_LETTER_SHARE = 0.1
+_stems_in = DefaultTokenizer(use_stemmer=True).tokenize
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,17 @@ def tokenizer_for(document: Document, stem: bool = True) -> WordTokenizer:
 
 
 def _other_letter_share(text: str) -> float:
-    other = 0 if text.isascii() else sum(map(len, _OTHER_LETTERS.findall(text)))
-    return other and other / (other + sum(map(len, _ASCII_LETTERS.findall(text))))
+    if text.isascii():
+        return 0
+    beyond_ascii = text.encode(errors="ignore").translate(None, _ASCII).decode()
+    other = sum(map(len, _LETTERS.findall(beyond_ascii)))
+    letters = text.encode("ascii", "ignore").translate(None, _ASCII_NON_LETTERS)
+    return other and other / (other + len(letters))
 
 
 @lru_cache(maxsize=1 << 17)
 def stem_word(word: str) -> str:
-    return porter_stem(word) if len(word) > 3 and word.isascii() else word
+    return _stems_in(word)[0] if len(word) > 3 and word.isascii() else word
 
 
 def count_words(text: str) -> int:

@@ -1,5 +1,8 @@
 """Which sentences a reader would accept in a summary."""
 
+from functools import lru_cache
+from statistics import median
+
 import numpy as np
 import regex
 
@@ -23,7 +26,7 @@ _BAD_START = regex.compile(
     r"|(in )?(table|fig|figure|appendix)\W+(\d|fig|tab|[a-z]\b))"
 )
 # It sends the reader to something that the summary does not hold.
-_POINTER = regex.compile(r"(?i)https?://|(ed in|\bsee) (section|appendix) \d")
+_POINTER = regex.compile(r"[/\d](?<=(?i:https?://|(ed in|\bsee) (section|appendix) \d))")
 _LOWER_CASE_WORD = regex.compile(r"\b(?!(?:an?|and|for|in|of|on|the|to|with)\b)\p{Ll}|\p{Lo}")
 _CAPITALIZED_WORD = regex.compile(r"\p{Lu}\p{Ll}")
 _LOWER_CASE_START = regex.compile(r"\p{Ll}+\b")
@@ -36,12 +39,12 @@ def readable_sentences(document: Document) -> np.ndarray:
     def having(pattern: regex.Pattern[str], at_start: bool = False) -> np.ndarray:
         return np.array(list(map(bool, map(pattern.match if at_start else pattern.search, texts))))
 
-    pieces = [_PIECE.findall(text) for text in texts]
-    debris = np.array([found.count("") for found in pieces])
-    words = np.array([len(found) for found in pieces]) - debris
-    fewest = np.clip(_SHARE_OF_MEDIAN * np.median(words), _FEWEST_WORDS, _ENOUGH_WORDS)
+    kinds = ["".join(map(_piece_kinds, text.split())) for text in texts]
+    words, debris = np.array([[each.count(kind) for each in kinds] for kind in "wd"])
+    usual = median(words.tolist())
+    fewest = min(max(_SHARE_OF_MEDIAN * usual, _FEWEST_WORDS), _ENOUGH_WORDS)
     if any(sentence.time for sentence in document.sentences):  # half of all talk is filler
-        fewest = max(fewest, np.median(words))
+        fewest = max(fewest, usual)
     readable = (words >= fewest) & (debris <= _MOST_DEBRIS * words)
     readable &= ~having(_BAD_START, at_start=True) & ~having(_POINTER)
     readable &= [not _is_title(text) for text in texts]
@@ -56,6 +59,12 @@ def readable_sentences(document: Document) -> np.ndarray:
         readable &= stopped | (having(_INNER_STOP) & (words >= _SHORTEST_UNFINISHED))
     lower = having(_LOWER_CASE_START, at_start=True)
     return readable & ~lower if lower.mean() <= 0.15 else readable
+
+
+@lru_cache(maxsize=1 << 16)
+def _piece_kinds(run: str) -> str:
+    """A w for each word and a d for each piece of debris in a run of text between spaces."""
+    return "".join("w" if word else "d" for word in _PIECE.findall(run))
 
 
 def _is_title(text: str) -> bool:

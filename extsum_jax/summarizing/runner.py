@@ -23,8 +23,10 @@ class Runner:
     def __call__(self, params: Any, batches: Iterable[Batch]) -> Iterator[Any]:
         pending: deque[Any] = deque()
         for batch in batches:
+            # One device takes NumPy arrays several times as fast as they can be sharded.
+            rows = shard_rows(batch, self._mesh) if self._mesh.size > 1 else batch
             with jax.set_mesh(self._mesh):
-                pending.append(self._function(params, shard_rows(batch, self._mesh)))
+                pending.append(self._function(params, rows))
             if len(pending) > _IN_FLIGHT:
                 yield jax.device_get(pending.popleft())
         yield from map(jax.device_get, pending)

@@ -31,6 +31,9 @@ def with_speakers(document: Document) -> Document:
     """
     if any(sentence.speaker for sentence in document.sentences):
         return document
+    with_colons = (text for text in document.texts if ":" in text or "：" in text)
+    if sum(bool(SPEAKER.match(text)) for text in with_colons) < 2:  # spares prose the rest
+        return document
     tags = {
         sentence: SPEAKER.match(sentence.text)
         for sentence in document.sentences
