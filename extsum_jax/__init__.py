@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from extsum_jax.training.experiment import train as train
     from extsum_jax.training.plan import dry_run as dry_run
     from extsum_jax.writers.files import save as save
+    from extsum_jax.writers.pdf import highlight as highlight
 
 # Imported on first use: summarizing should not wait for TensorFlow, nor `--help` for JAX.
 _HOMES = {
@@ -40,6 +41,7 @@ _HOMES = {
     "dry_run": "training.plan",
     "evaluate": "evaluation.comparison",
     "export": "saved.export",
+    "highlight": "writers.pdf",
     "load": "summarizing.load",
     "load_config": "config",
     "new_config": "methods.registry",

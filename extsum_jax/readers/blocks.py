@@ -24,6 +24,7 @@ class Block:
     pages: tuple[tuple[int, int], ...] = ()  # (offset in `text`, number of the page begun there)
     speaker: str | None = None
     times: tuple[tuple[int, str], ...] = ()  # (offset in `text`, time of the words begun there)
+    lines: tuple[int, ...] = ()  # which of a PDF's lines it was made from
 
     def page_at(self, offset: int) -> int | None:
         return _latest(self.pages, offset)

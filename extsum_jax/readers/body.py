@@ -52,6 +52,20 @@ def body_document(
 
     Typeset pages, and papers converted from them, are strewn with bits of figures and formulas.
     """
+    return checked_body(*assembled_body(id, blocks, typeset, title))
+
+
+def checked_body(document: Document, blocks: list[Block]) -> Document:
+    """The document, after a warning if much of its prose was set aside."""
+    asides = (b.text for b in blocks if b.kind == "aside" and not is_citation(b.text))
+    warn_of_prose_set_aside(document.id, document.texts, asides)
+    return document
+
+
+def assembled_body(
+    id: str, blocks: Iterable[Block], typeset: bool, title: str | None
+) -> tuple[Document, list[Block]]:
+    """The Document, and the blocks in the order in which its source has them."""
     given = [_nested(block) for block in _with_plain_headings(_within_limit(id, blocks))]
     abstract = abstract_index(given)
     set_aside = apparatus(given)
@@ -70,9 +84,7 @@ def body_document(
     if not document.sentences:
         # With no body at all, what looked like apparatus is what the user wants summarized.
         marked, document = given, assemble(id, given, title)
-    asides = (b.text for b in marked if b.kind == "aside" and not is_citation(b.text))
-    warn_of_prose_set_aside(id, document.texts, asides)
-    return document
+    return document, marked
 
 
 def _within_limit(id: str, blocks: Iterable[Block]) -> list[Block]:
@@ -232,4 +244,5 @@ def _joined(first: Block, second: Block, vocabulary: Callable[[], Counter[str]])
     is_broken = first.text.endswith("-")
     head = ready_for(first.text, second.text, vocabulary()) if is_broken else first.text + " "
     pages = tuple((len(head) + start, page) for start, page in second.pages)
-    return replace(first, text=head + second.text, pages=first.pages + pages)
+    lines = first.lines + second.lines
+    return replace(first, text=head + second.text, pages=first.pages + pages, lines=lines)

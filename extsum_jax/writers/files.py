@@ -49,6 +49,12 @@ def checked_output(path: Location, format: str | None, inputs: Iterable[Path | i
         raise InputError(f"{path} is a folder or a device; name a file")
     _refuse_if_among(target, inputs)
     writer_for(Path(path), format)
+    if target.suffix.lower() == ".pdf" and target.exists() and target.stat().st_size:
+        from extsum_jax.writers.pdf import is_highlighted_copy
+
+        # As after `--output *.pdf`, which the shell makes the first paper's name.
+        if not is_highlighted_copy(target.read_bytes()):
+            raise InputError(f"{path} exists, and extsum did not write it; name another output")
     open_for_writing(epath.Path(target.parent))
     return target
 

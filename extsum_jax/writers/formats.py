@@ -39,6 +39,12 @@ def _write_parquet(summaries: Iterable[AnySummary], file: IO[bytes], scores: boo
     write_parquet(summaries, file, scores)
 
 
+def _write_pdf(summaries: Iterable[AnySummary], file: IO[bytes], scores: bool) -> None:
+    from extsum_jax.writers.pdf import write_pdf
+
+    write_pdf(summaries, file)
+
+
 # What can be printed, by the name that --format gives it.
 PRINTED: dict[str, Lines] = {
     "text": text_lines,
@@ -56,6 +62,7 @@ _BY_SUFFIX: dict[str, Write] = {
     ".html": _encoded(_html_lines),
     ".htm": _encoded(_html_lines),
     ".parquet": _write_parquet,
+    ".pdf": _write_pdf,
 }
 
 

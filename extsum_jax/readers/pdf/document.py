@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from textwrap import shorten
+from typing import NamedTuple
 
 import regex
 
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
 from extsum_jax.readers.blocks import Block
-from extsum_jax.readers.body import body_document
+from extsum_jax.readers.body import assembled_body, checked_body
 from extsum_jax.readers.lines import ENDS_SENTENCE
-from extsum_jax.readers.pdf.layout import page_lines, running_heads
+from extsum_jax.readers.pdf.layout import Line, page_lines, running_heads
 from extsum_jax.readers.pdf.paragraphs import line_blocks
 from extsum_jax.readers.pdf.words import read_pages
 from extsum_jax.readers.prose import may_be_heading
@@ -24,8 +25,25 @@ _WORDS_ON_A_SLIDE = 120
 _TITLE_LEVEL, _BODY_LEVEL = 8, 10  # of type a fifth larger than the body's, and of the body's
 
 
+class Reading(NamedTuple):
+    document: Document
+    blocks: list[Block]  # in the source's order
+    lines: list[Line]  # which the blocks number
+    pages: int
+
+
 def pdf_document(id: str, data: bytes) -> Document:
     """The source is the text in reading order, one paragraph a line."""
+    document, blocks, lines, pages = read_pdf(id, data)
+    if blank := sorted(set(range(1, pages + 1)) - {line.page for line in lines}):
+        logging.getLogger(__name__).warning(
+            "%s: %d of %d pages hold no text (%s); if they are scanned, run OCR to include them.",
+            *(id, len(blank), pages, shorten(", ".join(map(str, blank)), 40)),
+        )
+    return checked_body(document, blocks)
+
+
+def read_pdf(id: str, data: bytes) -> Reading:
     drawn, recorded_title = read_pages(id, data)
     pages = [page_lines(page.words, number) for number, page in enumerate(drawn, start=1)]
     heads = running_heads(pages)
@@ -34,11 +52,6 @@ def pdf_document(id: str, data: bytes) -> Document:
         raise InputError(
             f"{id}: this PDF holds no text, so it is probably scanned. "
             "Run OCR on it first, for example with ocrmypdf."
-        )
-    if blank := sorted(set(range(1, len(pages) + 1)) - {line.page for line in lines}):
-        logging.getLogger(__name__).warning(
-            "%s: %d of %d pages hold no text (%s); if they are scanned, run OCR to include them.",
-            *(id, len(blank), len(pages), shorten(", ".join(map(str, blank)), 40)),
         )
     words = sum(len(page.words) for page in drawn)
     is_deck = all(page.is_landscape for page in drawn) and words < _WORDS_ON_A_SLIDE * len(pages)
@@ -50,7 +63,7 @@ def pdf_document(id: str, data: bytes) -> Document:
     margins += [page.aside for page in drawn]
     asides = [Block(text, "aside") for text in dict.fromkeys(margins)]
     title = _title(blocks, recorded_title)
-    return body_document(id, blocks + asides, typeset=not is_deck, title=title)
+    return Reading(*assembled_body(id, blocks + asides, not is_deck, title), lines, len(pages))
 
 
 def _title(blocks: list[Block], recorded: str) -> str | None:

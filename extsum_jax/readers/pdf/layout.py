@@ -28,6 +28,7 @@ class Line(NamedTuple):
     page: int
     fonts: frozenset[bytes]
     bold_opening: str
+    words: tuple[Word, ...]
 
 
 def page_lines(words: list[Word], page: int) -> list[Line]:
@@ -128,6 +129,7 @@ def _line(words: list[Word], page: int) -> Line:
         page=page,
         fonts=frozenset(word.font for word in lettered),
         bold_opening=" ".join(word.text for word in takewhile(lambda word: word.bold, words)),
+        words=tuple(words),
     )
 
 

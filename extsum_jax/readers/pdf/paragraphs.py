@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import median_high, mode
 from typing import NamedTuple
 
@@ -109,8 +109,9 @@ def line_blocks(lines: list[Line], is_deck: bool) -> Iterator[Block]:
     """The blocks that the lines make. A deck of slides has no small print."""
     body = _body(lines)
     running_size: float | None = None  # of the prose just above; None below a heading
+    numbers = iter(range(len(lines)))
     for paragraph in _paragraphs(lines, body):
-        block = _block(paragraph, body)
+        block = replace(_block(paragraph, body), lines=tuple(islice(numbers, len(paragraph))))
         size = median_high(line.size for line in paragraph)
         # Abstracts and quotations are set small too, but footnotes interrupt larger text.
         is_note = size < 0.93 * (running_size or size) and (

@@ -47,6 +47,7 @@ class Word(NamedTuple):
     code: bool
     font: bytes
     invisible: bool = False
+    angle: float = 0  # in radians, by which the page is turned to read it
 
 
 class Page(NamedTuple):
@@ -170,6 +171,7 @@ def _words(text_page: pypdfium2.PdfTextPage) -> Iterator[tuple[int, Word]]:
                 font.value,
                 pdfium.FPDFTextObj_GetTextRenderMode(pdfium.FPDFText_GetTextObject(handle, middle))
                 == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
+                angle,
             ),
         )
 
