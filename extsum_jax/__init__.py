@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from extsum_jax.system.cache import provide_home
+from extsum_jax.system.forks import watch_for_forks
 
 if TYPE_CHECKING:
     from extsum_jax.config import load_config as load_config
@@ -53,6 +54,7 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 provide_home()
+watch_for_forks()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,7 @@
 """A model, loaded and called. Validation, evaluation and `summarize` all predict through here."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -35,6 +35,7 @@ class Summarizer:
     run: str | None = None  # the workdir, if this is a run's best checkpoint
     origin: Mapping[str, Any] = field(default_factory=dict)  # the experiment and seed behind it
     takes_queries: bool = False  # if not, `predict` never sees a document's query
+    warm: Callable[[], None] | None = None  # compiles what `predict` will need
 
     def __call__(self, text: DocumentLike, **options: Any) -> Summary:
         """Summarize one text. The options are those of `pipe`."""
@@ -65,6 +66,11 @@ class Summarizer:
         if summary.is_unanswered:
             logger.warning("nothing in these documents bears on the query")
         return summary
+
+    def warm_up(self) -> None:
+        """Compile now what documents of up to 60,000 words need, so that no later call waits."""
+        if self.warm:
+            self.warm()
 
     def select(
         self,

@@ -7,6 +7,7 @@ from extsum_jax.corpora.configured import config_splits
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.results import Evaluation
 from extsum_jax.system.devices import require_platform, reuse_freed_memory
+from extsum_jax.system.forks import refuse_if_forked
 from extsum_jax.system.storage import Location
 from extsum_jax.training.data import prepare_shard, prepare_together, prepared_folder
 from extsum_jax.training.loop import optimize
@@ -33,6 +34,7 @@ def train(
     config: ConfigLike, workdir: Location, overrides: Mapping[str, Any] | None = None
 ) -> Evaluation:
     """Train, or resume the run in `workdir`, and return the best checkpoint's test scores."""
+    refuse_if_forked()
     reuse_freed_memory()  # before JAX starts, as it may to check the model named by `init`
     settings = resolve(config, overrides, workdir)
     require_platform(settings.runtime.platform)

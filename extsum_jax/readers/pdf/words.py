@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import threading
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -18,6 +19,7 @@ from extsum_jax.readers.limits import MAX_PDF_PAGES, check_size
 from extsum_jax.readers.notation import from_symbol_font, subscript, superscript
 from extsum_jax.readers.pdf.strikes import Strikes
 
+PDFIUM_LOCK = threading.RLock()  # two threads in PDFium, even on different files, crash it
 _LINE_END_HYPHEN = "\x02"  # PDFium's mark for one
 _WORD = regex.compile(r"[^\s\x02]+\x02?")
 _LIGATURE = regex.compile("[\ufb00-\ufb06]")
@@ -67,7 +69,7 @@ class _Character(NamedTuple):
 def read_pages(id: str, data: bytes) -> tuple[list[Page], str]:
     """Each page, and the title that the file records, which is often only a file's name."""
     try:
-        with closing(pypdfium2.PdfDocument(data)) as pdf:
+        with PDFIUM_LOCK, closing(pypdfium2.PdfDocument(data)) as pdf:
             _check_length(id, pdf)
             return list(map(_page, pdf)), _title(pdf)
     except pypdfium2.PdfiumError as error:
