@@ -18,6 +18,7 @@ from extsum_jax.config import DEFAULT_ENCODER, data_path
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.evaluation.protocols import Case, as_chunks, make_cases
 from extsum_jax.evaluation.statistics import mean_interval
+from extsum_jax.rouge.scoring import F1
 from extsum_jax.selection.budget import Budget
 from extsum_jax.summarizing.kmeans import KMeans
 
@@ -37,7 +38,9 @@ class RememberingKMeans(KMeans):
 
 def scores(cases: Sequence[Case], summaries: Sequence[Sequence[str]]) -> np.ndarray:
     """R-1, R-2 and R-Lsum, averaged over each document's references: [documents, 3]."""
-    each = np.array([case.score(texts) for case, texts in zip(cases, summaries, strict=True)])
+    each = np.array(
+        [case.score(texts)[:, F1] for case, texts in zip(cases, summaries, strict=True)]
+    )
     owners = np.array([case.owner for case in cases])
     return np.array([each[owners == owner].mean(0) for owner in np.unique(owners)])[:, [0, 1, 3]]
 

@@ -87,18 +87,18 @@ def render_page(summaries: Sequence[Summary]) -> str:
     """One self-contained page. With several summaries it has an index, and documents fold."""
     if len(summaries) == 1:
         (summary,) = summaries
-        return _page(f"Summary of {summary.title}", _article(summary, "d0", is_alone=True))
+        return html_page(f"Summary of {summary.title}", _article(summary, "d0", is_alone=True))
     links = (
-        f'<li><a href="#d{i}">{_text(each.title)}</a></li>' for i, each in enumerate(summaries)
+        f'<li><a href="#d{i}">{html_text(each.title)}</a></li>' for i, each in enumerate(summaries)
     )
     index = f'<nav class="extsum-index"><ol>{"".join(links)}</ol></nav>'
     articles = (_article(summary, f"d{i}") for i, summary in enumerate(summaries))
-    return _page(f"{len(summaries)} summaries", "\n".join([index, *articles]))
+    return html_page(f"{len(summaries)} summaries", "\n".join([index, *articles]))
 
 
 def render_joint_page(summary: JointSummary) -> str:
     """The summary, above each of its documents."""
-    return _page(summary.title, _joint_article(summary, "d"))
+    return html_page(summary.title, _joint_article(summary, "d"))
 
 
 def render_fragment(summary: Summary) -> str:
@@ -110,15 +110,15 @@ def render_joint_fragment(summary: JointSummary) -> str:
     return f"<style>{_style()}</style>{_joint_article(summary, f'd{uuid4().hex}')}"
 
 
-def _page(title: str, body: str) -> str:
-    return _PAGE.format(title=_text(title), style=_style(), body=body)
+def html_page(title: str, body: str, style: str | None = None) -> str:
+    return _PAGE.format(title=html_text(title), style=style or _style(), body=body)
 
 
 def _style() -> str:
     return files("extsum_jax").joinpath("page.css").read_text(encoding="utf-8")
 
 
-def _text(text: str) -> str:
+def html_text(text: str) -> str:
     # A file's name may hold bytes that are not Unicode, and that no page can.
     return escape(text.encode(errors="replace").decode())
 
@@ -133,7 +133,7 @@ def _article(summary: Summary, anchor: str, is_alone: bool = False) -> str:
     for heading, picks in summary.picks_by_section:
         # Neither a heading shown above nor the whole document's locates a pick.
         known = (heading, document.top_heading)
-        parts += [f'<h2 dir="auto">{_text(heading)}</h2>'] if heading else []
+        parts += [f'<h2 dir="auto">{html_text(heading)}</h2>'] if heading else []
         parts.append(_list([_item(document.source, pick, anchor, known) for pick in picks]))
     parts.append(_folded_source(summary, "Document", anchor, anchor, is_open=is_alone))
     return _framed(summary, anchor, note if name == summary.title else f"{name}: {note}", parts)
@@ -152,9 +152,12 @@ def _joint_article(summary: JointSummary, anchor: str) -> str:
 
 
 def _framed(summary: Titled, anchor: str, note: str, parts: list[str]) -> str:
-    opening = [f'<h1 dir="auto">{_text(summary.title)}</h1>', f'<p class="note">{_text(note)}</p>']
+    opening = [
+        f'<h1 dir="auto">{html_text(summary.title)}</h1>',
+        f'<p class="note">{html_text(note)}</p>',
+    ]
     if summary.query:
-        opening.append(f'<p class="query" dir="auto">{_text(summary.query)}</p>')
+        opening.append(f'<p class="query" dir="auto">{html_text(summary.query)}</p>')
     if summary.is_unanswered:
         opening.append(f"<p>{UNANSWERED}</p>")
     # The *_ignore classes keep a notebook from reading "$5 or $6" as a formula.
@@ -164,7 +167,7 @@ def _framed(summary: Titled, anchor: str, note: str, parts: list[str]) -> str:
 
 def _folded_source(summary: Summary, name: str, anchor: str, top: str, is_open: bool) -> str:
     return f"""<details{" open" if is_open else ""}>
-<summary>{_text(name)}</summary>
+<summary>{html_text(name)}</summary>
 <p class="note">The summary is in yellow. A deeper blue is a higher score. \
 Grey text was not a candidate.</p>
 <div class="source">{"".join(_marked_source(summary, summary.picks, anchor))}</div>
@@ -179,14 +182,14 @@ def _list(items: list[str]) -> str:
 def _item(
     source: str, pick: Span, anchor: str, known_headings: Container[str | None], document: str = ""
 ) -> str:
-    parts = [f'<a href="#{anchor}-{pick.start}">{_text(source[pick.start : pick.end])}</a>']
+    parts = [f'<a href="#{anchor}-{pick.start}">{html_text(source[pick.start : pick.end])}</a>']
     if isinstance(pick, Sentence):
         if pick.attribution:
-            parts.insert(0, f'<span class="speaker">{_text(pick.attribution)}</span>')
+            parts.insert(0, f'<span class="speaker">{html_text(pick.attribution)}</span>')
         section = None if pick.section in known_headings else pick.section
         page = f"p.\xa0{pick.page}" if pick.page else None
         if place := ", ".join(filter(None, [document, section, page])):
-            parts.append(f' <span class="note">{_text(place)}</span>')
+            parts.append(f' <span class="note">{html_text(place)}</span>')
     return f'<li dir="auto">{"".join(parts)}</li>'
 
 
@@ -214,7 +217,7 @@ def _marked_source(summary: Summary, picks: Sequence[Span], anchor: str) -> Iter
     cuts = {0, len(source), *(cut for layer in layers for element in layer for cut in element[:2])}
     targets = {pick.start for pick in picks}
     for start, end in pairwise(sorted(cuts)):
-        piece = _text(source[start:end])
+        piece = html_text(source[start:end])
         for layer in layers:
             index = bisect_right(layer, start, key=lambda element: element.start) - 1
             if index >= 0 and end <= layer[index].end:

@@ -1,4 +1,4 @@
-"""Write tables, bar charts and loss curves from the evaluations that runs have saved."""
+"""Write tables, bar charts and training curves from the evaluations that runs have saved."""
 
 import argparse
 
@@ -10,7 +10,9 @@ EXAMPLES = """examples:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", nargs="+", metavar="RUN", help="a workdir, or evaluate's --output")
+    parser.add_argument(
+        "runs", nargs="+", metavar="RUN", help="a workdir, a sweep's folder, or evaluate's --output"
+    )
     parser.add_argument("--output", default="report", metavar="DIR", help="default: report")
 
 

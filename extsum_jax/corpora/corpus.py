@@ -89,19 +89,17 @@ class Corpus:
 
     def entries(self, mixed: bool = False, ids: UniqueIds | None = None) -> Iterator[Entry]:
         """The usable documents, not yet split. `mixed` takes one from each spec in turn."""
-        ids = ids or UniqueIds()
-        reader = partial(
-            SourceReader, self.fields, self.need_references, self._talk_summaries, self._log_once
-        )
-        streams = [reader().entries(source, self._on_error) for source in self.sources]
-        for entry in _in_turn(streams) if mixed else chain(*streams):
-            id = ids.claim(entry.id)
+        for id, entry in self._records(mixed, ids or UniqueIds()):
             if entry.error:
                 self._report(id, entry.error)
             elif self.need_references and not entry.is_usable:
                 self._skipped[id] = None
             else:
                 yield entry if id == entry.id else replace(entry, id=id)
+
+    def record_ids(self) -> list[str]:
+        """Every record's id in order, whether or not the record is usable."""
+        return [id for id, _ in self._records(False, UniqueIds())]
 
     def split(self, entries: Iterable[Entry]) -> Iterator[Document]:
         """These entries, split into sentences."""
@@ -132,6 +130,14 @@ class Corpus:
         if self.skipped:
             return InputError(f"{self}: all {self.skipped} documents lack a text or a summary")
         return InputError(f"{self}: the corpus holds no documents")
+
+    def _records(self, mixed: bool, ids: UniqueIds) -> Iterator[tuple[str, Entry]]:
+        reader = partial(
+            SourceReader, self.fields, self.need_references, self._talk_summaries, self._log_once
+        )
+        streams = [reader().entries(source, self._on_error) for source in self.sources]
+        for entry in _in_turn(streams) if mixed else chain(*streams):
+            yield ids.claim(entry.id), entry
 
     def _with_references(self, document: Document, entry: Entry) -> Document:
         references = entry.split_references()

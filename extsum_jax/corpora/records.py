@@ -37,11 +37,15 @@ def is_corpus_file(path: Path) -> bool:
     suffix = format_suffix(path)
     if suffix == ".txt" and path.is_file():
         try:
-            with open_bytes(path) as stream:
-                return bool(_JSON_OPENING.match(first_bytes(stream)))
+            return opens_as_json(path)
         except InputError:
             return True  # reading it will say what is wrong, and stop no other file
     return suffix in CORPUS_SUFFIXES
+
+
+def opens_as_json(path: Path) -> bool:
+    with open_bytes(path) as stream:
+        return bool(_JSON_OPENING.match(first_bytes(stream)))
 
 
 def rows(path: Path, expected: Collection[str] = ()) -> Iterator[Row]:

@@ -1,8 +1,9 @@
 """Another system's output, read from a predictions file."""
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,13 @@ from extsum_jax.corpora.fields import (
     TEXT_NAMES,
     column_key,
 )
-from extsum_jax.corpora.records import records
-from extsum_jax.corpora.streams import Position, Record
+from extsum_jax.corpora.paths import format_suffix
+from extsum_jax.corpora.records import CORPUS_SUFFIXES, opens_as_json, records
+from extsum_jax.corpora.streams import Position, Record, file_lines
+from extsum_jax.corpora.values import without_marks
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
+from extsum_jax.evaluation.splits import TestSet
 from extsum_jax.readers.sentences import sentence_spans
 from extsum_jax.rouge.words import tokenizer_for
 
@@ -33,30 +37,20 @@ _NEVER_PREDICTIONS = {
     *("id", "title", "query", "reference", "target", "tgt", "gold"),
 }
 _SAMPLE_ROWS = 20
+_SENTENCE_BREAK = re.compile(r" ?<[qn]> ?")  # PreSumm's and Pegasus's
 
 
 class PredictionsFile:
-    def __init__(self, path: Path) -> None:
+    """Records that each have an id, or plain text with a line for each document of `test`."""
+
+    def __init__(self, path: Path, test: TestSet | None = None) -> None:
         if not path.is_file():
             raise InputError(f"{path}: no such predictions file")
         self._path, self._leaks = path, 0
         self._found: dict[str, list[list[str]]] = {}
-        rows = list(records(path, ("id", *_PREDICTION_NAMES, *_FALLBACK_NAMES)))
-        sample = [record for _, record in rows[:_SAMPLE_ROWS]]
-        chosen: dict[tuple[str, ...], str | None] = {}
-        for position, record in rows:
-            if (names := tuple(record)) not in chosen:
-                chosen[names] = _prediction_column(position, names, [record, *sample])
-            name, id = chosen[names], next((n for n in names if column_key(n) == "id"), None)
-            sentences = None if name is None else _sentences(record[name])
-            if id is None or sentences is None:
-                raise InputError(
-                    f"{position}: a prediction needs an id, and a text or list of sentences under"
-                    f" one of sentences, prediction, summary; found {', '.join(names)}"
-                )
-            self._found.setdefault(str(record[id]).strip(), []).append(sentences)
-        for name in dict.fromkeys(chosen.values()):
-            logger.info("%s: predictions from %r", path, name)
+        has_records = format_suffix(path) in CORPUS_SUFFIXES or opens_as_json(path)
+        for id, sentences in _by_id(path) if has_records else _by_line(path, test):
+            self._found.setdefault(id, []).append(sentences)
 
     def take(self, documents: Sequence[Document]) -> list[dict[str, Any]]:
         """Each one's summary in JSON form. An id that recurs takes the file's lines in turn."""
@@ -80,6 +74,45 @@ class PredictionsFile:
                 "%s: sentences not scored, as they quote an abstract that was left in the text: %d",
                 *(self._path, self._leaks),
             )
+
+
+def _by_id(path: Path) -> Iterator[tuple[str, list[str]]]:
+    rows = list(records(path, ("id", *_PREDICTION_NAMES, *_FALLBACK_NAMES)))
+    sample = [record for _, record in rows[:_SAMPLE_ROWS]]
+    chosen: dict[tuple[str, ...], str | None] = {}
+    for position, record in rows:
+        if (names := tuple(record)) not in chosen:
+            chosen[names] = _prediction_column(position, names, [record, *sample])
+        name, id = chosen[names], next((n for n in names if column_key(n) == "id"), None)
+        sentences = None if name is None else _sentences(record[name])
+        if id is None or sentences is None:
+            raise InputError(
+                f"{position}: a prediction needs an id, and a text or list of sentences under"
+                f" one of sentences, prediction, summary; found {', '.join(names)}"
+            )
+        yield str(record[id]).strip(), sentences
+    for name in dict.fromkeys(chosen.values()):
+        logger.info("%s: predictions from %r", path, name)
+
+
+def _by_line(path: Path, test: TestSet | None) -> Iterator[tuple[str, list[str]]]:
+    """A record that evaluation skips still has its line, so that later ones stay in step."""
+    if test is None or test.corpus is None:
+        raise InputError(
+            f"{path} has no ids, so its lines need the order of a test file: give --test"
+        )
+    ids, lines = test.corpus.record_ids(), list(file_lines(path))
+    while len(lines) > len(ids) and not lines[-1].strip():
+        lines.pop()
+    if len(lines) not in (len(ids), min(test.limit or len(ids), len(ids))):
+        raise InputError(
+            f"{path} has {len(lines):,} lines, and {test.corpus} has {len(ids):,} records. Give "
+            "one summary per line for each, in order, or records with an id and a summary."
+        )
+    for id, line in zip(ids, lines, strict=False):
+        marked = without_marks(line.strip())
+        parts = _SENTENCE_BREAK.split(marked) if isinstance(marked, str) else marked
+        yield id, _split(parts[0]) if len(parts) == 1 else list(filter(None, parts))
 
 
 def _prediction_column(
@@ -120,8 +153,12 @@ def _without_leaks(document: Document, sentences: list[str]) -> list[str]:
 
 def _sentences(value: Any) -> list[str] | None:
     if isinstance(value, str):
-        return [value[start:end] for start, end in sentence_spans(value)]
+        return _split(value)
     if not isinstance(value, list):
         return None
     texts = [item.get("text") if isinstance(item, dict) else item for item in value]
     return [str(text) for text in texts] if all(isinstance(text, str) for text in texts) else None
+
+
+def _split(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]

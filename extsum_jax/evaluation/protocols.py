@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -10,7 +11,7 @@ from extsum_jax.batching.chunks import MARKERS, chunk_ranges, long_enough
 from extsum_jax.batching.vocabulary import Vocabulary
 from extsum_jax.document import Document
 from extsum_jax.rouge.report_oracle import report_extract
-from extsum_jax.rouge.scoring import rouge
+from extsum_jax.rouge.scoring import Scorer
 from extsum_jax.selection.budget import Budget
 from extsum_jax.summarizing.summarizer import token_lengths
 
@@ -27,22 +28,32 @@ class Case:
     budget: Budget
     target: tuple[int, ...] | None = None  # the oracle's extract, where that is the reference
 
-    def score(self, sentences: Sequence[str]) -> np.ndarray:
-        """[metrics]"""
+    @property
+    def references(self) -> tuple[tuple[str, ...], ...]:
         if self.target is None:
-            return rouge(self.document, sentences)
-        extract = " ".join(self.document.sentences[index].text for index in self.target)
-        against = replace(self.document, references=((extract,),))
-        return rouge(against, [" ".join(sentences)], stem=False)
+            return self.document.references
+        return (tuple(self.document.sentences[index].text for index in self.target),)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        if self.target is None:
+            return Scorer(self.document)
+        extract = " ".join(self.references[0])
+        return Scorer(replace(self.document, references=((extract,),)), stem=False)
+
+    def score(self, sentences: Sequence[str]) -> np.ndarray:
+        """Precision, recall and F1: [metrics, 3]."""
+        return self.scorer(sentences if self.target is None else [" ".join(sentences)])
 
 
 def make_cases(
-    documents: Sequence[Document], protocol: str, budget: Budget, chunked: bool
+    documents: Sequence[Document], protocol: str, budget: Budget, chunked: bool, first: int = 0
 ) -> list[Case]:
+    """`first` is the first document's index in the test set."""
     if protocol == "standard":
-        return [Case(owner, document, budget) for owner, document in enumerate(documents)]
+        return [Case(owner, document, budget) for owner, document in enumerate(documents, first)]
     cases = []
-    for owner, document in enumerate(documents):
+    for owner, document in enumerate(documents, first):
         for reference in document.references:
             limit = _SENTENCES_PER_CHUNK if chunked else len(reference)
             if extract := report_extract(document, reference, limit):

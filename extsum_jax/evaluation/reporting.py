@@ -1,72 +1,71 @@
-"""Tables, bar charts and loss curves from the evaluations that runs have saved."""
+"""Tables, bar charts and training curves from the evaluations that runs have saved."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 from etils import epath
 
-from extsum_jax.config import require_choice
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.outputs import OutputFolder
-from extsum_jax.evaluation.plots import plot_bars, plot_losses
+from extsum_jax.evaluation.plots import Bar, plot_bars, plot_losses
 from extsum_jax.evaluation.protocols import PROTOCOLS
-from extsum_jax.evaluation.results import (
-    AUC_TITLES,
-    EVALUATIONS,
-    FORMAT,
-    METRIC_TITLES,
-    RESULTS_FILE,
-    Setting,
-)
-from extsum_jax.evaluation.tables import csv_table, markdown_table
-from extsum_jax.saved.files import MANIFEST
+from extsum_jax.evaluation.report_rows import Cell, Row, collect, row_order
+from extsum_jax.evaluation.results import Setting
+from extsum_jax.evaluation.stored import OWN_METRIC, stored_rows
+from extsum_jax.evaluation.systems import AUC_TITLES, METRIC_TITLES
+from extsum_jax.evaluation.tables import Rows, csv_table, latex_table, markdown_table, markdown_text
+from extsum_jax.saved.files import MANIFEST, ModelFolder
+from extsum_jax.saved.models import origin_of
 from extsum_jax.system.storage import Location, absolute
 from extsum_jax.system.terminal import printable
 
 _SHOWN = ("rouge1", "rouge2", "rougeLsum")
-# setting -> system -> that system's row from each run
-Scores = dict[Setting, dict[str, list[dict[str, Any]]]]
+_INTERVALS = "F1 with 95% intervals over the documents."
+_SEEDS = "± is the standard deviation over seeds, whose intervals are averaged."
+_REMATCHED = "Baselines were run at each system's length; each is shown where its R-1 was highest."
+Tables = Mapping[Setting, Mapping[str, Row]]
 
 
-def report(runs: Sequence[Location], output: Location = "report") -> str:
+def report(runs: Location | Sequence[Location], output: Location = "report") -> str:
     """Write the report into `output` and return its Markdown.
 
-    Each of `runs` is a workdir, or a folder written by `evaluate --output`. Runs that differ only
-    in seed become one row, with their mean and standard deviation.
+    Each of `runs` is a workdir, a folder of them, or a folder written by `evaluate --output`.
+    Runs that differ only in seed become one row, with their mean and standard deviation.
     """
-    folders = list(dict.fromkeys(map(absolute, runs)))
-    trained = [folder for folder in folders if (folder / MANIFEST).exists()]
-    scores = _collect(folders)
-    sections, files = [], {}
-    for protocol in dict.fromkeys(setting.protocol for setting in scores):
-        part = {setting: scores[setting] for setting in scores if setting.protocol == protocol}
-        systems = sorted({name for rows in part.values() for name in rows}, key=_baselines_last)
-        titles = _titles(part)
-        cells = [[_cell(rows.get(name)) for rows in part.values()] for name in systems]
-        table = [
-            ["System", *titles],
-            *([name, *row] for name, row in zip(systems, cells, strict=True)),
-        ]
-        panels = {
-            title: {
-                METRIC_TITLES[key]: [_spread(rows.get(name), key) for name in systems]
-                for key in _SHOWN
-            }
-            for title, rows in zip(titles, part.values(), strict=True)
-        }
-        files[f"{protocol}.png"] = plot_bars(f"{protocol} protocol", systems, panels)
-        sections.append(
-            f"## {protocol} protocol\n\nR-1 / R-2 / R-Lsum; ± is the standard deviation over seeds."
-            f"\n\n{markdown_table(table)}\n\n![ROUGE of each system]({protocol}.png)\n"
-        )
-    if trained:
-        files["losses.png"] = plot_losses(trained)
-        sections.append("## Loss\n\n![Training and validation loss](losses.png)\n")
-    text = "\n".join(sections)
-    files |= {"report.md": text.encode(), "report.csv": csv_table(_csv_rows(scores)).encode()}
+    given = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
+    stored, origins = [], {}
+    for folder in sorted(set(map(absolute, given))):
+        models = [path.parent for at in ("", "*/") for path in folder.glob(at + MANIFEST)]
+        trained = [files for files in map(ModelFolder, models) if files.is_run]
+        origins |= {files.path: origin_of(files) for files in trained}
+        found = [row for home in {folder, *models} for row in stored_rows(home)]
+        if not found and not trained:
+            raise InputError(f"{folder} holds no evaluation. Run `extsum evaluate` on it first.")
+        stored += found
+    tables, run_names, rematched = collect(stored, origins)
+
+    titles, sections, latex, files = _titles(tables), [], [], {}
+    for protocol in PROTOCOLS:
+        if not (part := {s: rows for s, rows in tables.items() if s.protocol == protocol}):
+            continue
+        sections.append(f"## {protocol} protocol")
+        for setting, rows in part.items():
+            has_seeds = any(row.runs > 1 for row in rows.values())
+            notes = [_INTERVALS] + [_SEEDS] * has_seeds + [_REMATCHED] * (setting in rematched)
+            table, title, about = _table(rows), titles[setting], " ".join(notes)
+            sections += [f"### {markdown_text(title)}", about, markdown_table(table)]
+            latex.append(latex_table(table, f"{title}, {protocol} protocol. {about}"))
+        files[f"{protocol}.png"] = _chart(protocol, part, titles)
+        sections.append(f"![ROUGE of each system]({protocol}.png)")
+    if run_names:
+        ordered = sorted(run_names, key=lambda run: (row_order(run_names[run]), run))
+        files["losses.png"] = plot_losses(ordered, [run_names[run] for run in ordered])
+        sections += ["## Training", "![Loss and validation ROUGE](losses.png)"]
+    if untested := sorted(set(run_names.values()).difference(*tables.values()), key=row_order):
+        sections.append(f"Not evaluated: {'; '.join(map(markdown_text, untested))}.")
+    text = "\n\n".join(sections) + "\n"
+    texts = {"md": text, "csv": csv_table(_csv_rows(tables, titles)), "tex": "\n".join(latex)}
+    files |= {f"report.{kind}": each.encode(errors="replace") for kind, each in texts.items()}
     OutputFolder(epath.Path(output), "report", _format_1_files).replace(files)
     return text
 
@@ -78,108 +77,72 @@ def _format_1_files(folder: epath.Path) -> list[str]:
     return ["report.md", "report.csv", *pictures] if is_ours and pictures else []
 
 
-def _collect(folders: Sequence[epath.Path]) -> Scores:
-    # setting -> (name, identity) -> seed -> row
-    found: dict[Setting, dict[tuple[str, str], dict[int, dict[str, Any]]]] = {}
-    homes: dict[tuple[str, str], str] = {}
-    for folder in folders:
-        places = [RESULTS_FILE, f"*/{RESULTS_FILE}", f"{EVALUATIONS}/*/{RESULTS_FILE}"]
-        paths = sorted(path for place in places for path in folder.glob(place))
-        if not paths:
-            raise InputError(f"{folder} holds no evaluation. Run `extsum evaluate` on it first.")
-        for setting, systems in map(_read_results, paths):
-            rows = found.setdefault(setting, {})
-            for system in systems:
-                origin = system.get("origin") or {
-                    "name": system["name"],
-                    "experiment": "",
-                    "seed": 0,
-                }
-                key = origin["name"], origin["experiment"]
-                earlier = rows.get(key, {}).get(origin["seed"])
-                if earlier and system["context"]:
-                    continue
-                if earlier and not earlier["context"] and earlier["rouge1"] != system["rouge1"]:
-                    key = origin["name"], str(folder)  # two systems that only share a name
-                rows.setdefault(key, {})[origin["seed"]] = system
-                homes.setdefault(key, f"{folder.parent.name}/{folder.name}")
-
-    uses = Counter(name for name, _ in homes)
-    titles = {
-        key: key[0] if uses[key[0]] == 1 else f"{key[0]} ({homes[key]}, {n})"
-        for n, key in enumerate(homes, 1)
-    }
-    return {
-        setting: {titles[key]: list(seeds.values()) for key, seeds in found[setting].items()}
-        for setting in sorted(found, key=lambda setting: setting.title)
-    }
-
-
-def _read_results(path: epath.Path) -> tuple[Setting, list[dict[str, Any]]]:
-    try:
-        results = json.loads(path.read_bytes())
-        if results["format"] != FORMAT:
-            raise ValueError(f"format {results['format']}")
-        setting, systems = Setting(**results["setting"]), results["systems"]
-        require_choice("protocol", setting.protocol, PROTOCOLS)  # it names a file
-        for system in systems:  # a missing or mistyped field should fail here
-            _ = setting.title, system["context"], [float(system[key]["mean"]) for key in _SHOWN]
-            for named in filter(None, [system, system.get("origin")]):
-                named["name"] = printable(named["name"])
-        return setting, systems
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{path} cannot be read ({error}). Run `extsum evaluate` again."
-        ) from error
-
-
-def _titles(scores: Scores) -> list[str]:
+def _titles(tables: Tables) -> dict[Setting, str]:
     """Two test sets that share a name are told apart by their content."""
-    uses = Counter((setting.protocol, setting.title) for setting in scores)
-    return [
-        setting.title
-        + (
-            f" ({printable(setting.fingerprint[:6])})"
-            if uses[setting.protocol, setting.title] > 1
-            else ""
-        )
-        for setting in scores
-    ]
+    uses = Counter((setting.protocol, setting.title) for setting in tables)
+    return {
+        setting: f"{setting.title} ({printable(setting.fingerprint[:6])})"
+        if uses[setting.protocol, setting.title] > 1
+        else setting.title
+        for setting in tables
+    }
 
 
-def _baselines_last(name: str) -> tuple[int, str]:
-    order = ("kmeans", "lexrank", "lead", "random", "oracle")
-    return (order.index(name) if name in order else -1), name
+def _table(rows: Mapping[str, Row]) -> Rows:
+    held = sorted({key for row in rows.values() for key in row.cells})
+    columns = [(key, METRIC_TITLES[key], ".1f") for key in _SHOWN] + [("words", "Words", ".0f")]
+    columns += [(key, AUC_TITLES[key], ".3f") for key in held if key == "token_auc"]
+    columns += [(k, k.removeprefix(OWN_METRIC), ".3g") for k in held if k.startswith(OWN_METRIC)]
+    table = [["System", *(title for _, title, _ in columns)]]
+    for name, row in rows.items():
+        table.append([name, *(_shown(row.cells.get(key), style) for key, _, style in columns)])
+    return table
 
 
-def _spread(rows: Sequence[dict[str, Any]] | None, key: str) -> tuple[float, float] | None:
-    values = [
-        row[key]["mean"] if key in METRIC_TITLES else row[key] for row in rows or () if key in row
-    ]
-    if not values:
-        return None
-    return float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
-
-
-def _cell(rows: Sequence[dict[str, Any]] | None) -> str:
-    def shown(key: str, digits: int) -> str:
-        mean, deviation = _spread(rows, key) or (0, 0)
-        return f"{mean:.{digits}f}" + (f" ± {deviation:.{digits}f}" if len(rows or ()) > 1 else "")
-
-    if not rows:
+def _shown(cell: Cell | None, style: str) -> str:
+    if cell is None:
         return ""
-    area = f"; token AUC {shown('token_auc', 3)}" if "token_auc" in rows[0] else ""
-    return " / ".join(shown(key, 1) for key in _SHOWN) + area
+    deviation = "" if cell.deviation is None else f" ± {cell.deviation:{style}}"
+    bounds = " to ".join(format(bound, style) for bound in cell.interval or ())
+    return f"{cell.mean:{style}}{deviation}" + (f" ({bounds})" if bounds else "")
 
 
-def _csv_rows(scores: Scores) -> list[list[str]]:
-    keys = [*METRIC_TITLES, *AUC_TITLES]
-    table = [
-        ["protocol", "test", "system", "runs", *(k + end for k in keys for end in ("", "_sd"))]
-    ]
-    for (setting, systems), title in zip(scores.items(), _titles(scores), strict=True):
-        for name, rows in systems.items():
-            pairs = [_spread(rows, key) for key in keys]
-            numbers = [f"{pair[part]:.4f}" if pair else "" for pair in pairs for part in (0, 1)]
-            table.append([setting.protocol, title, name, str(len(rows)), *numbers])
+def _chart(protocol: str, tables: Tables, titles: Mapping[Setting, str]) -> bytes:
+    def bar(row: Row | None, key: str) -> Bar | None:
+        if row is None or (interval := row.cells[key].interval) is None:
+            return None
+        return Bar(row.cells[key].mean, *interval)
+
+    systems = sorted({name for rows in tables.values() for name in rows}, key=row_order)
+    panels = {
+        titles[setting]: {
+            METRIC_TITLES[key]: [bar(rows.get(name), key) for name in systems] for key in _SHOWN
+        }
+        for setting, rows in tables.items()
+    }
+    return plot_bars(f"{protocol} protocol", systems, panels)
+
+
+def _csv_rows(tables: Tables, titles: Mapping[Setting, str]) -> Rows:
+    """The first columns stay where the first release had them."""
+    held = {key for rows in tables.values() for row in rows.values() for key in row.cells}
+    own = sorted(key for key in held if key.startswith(OWN_METRIC))
+    parts = [f"{key}_{kind}" for key in METRIC_TITLES for kind in ("precision", "recall")]
+    spread = [*METRIC_TITLES, *AUC_TITLES, "words", "redundancy", *own]
+    columns = [(key, end) for key in spread for end in ("", "_sd")]
+    columns += [(key, end) for key in (*METRIC_TITLES, *own) for end in ("_low", "_high")]
+    columns += [(key, "") for key in parts]
+
+    def number(cell: Cell | None, end: str) -> str:
+        if cell is None:
+            return ""
+        low, high = cell.interval or (0, 0)
+        values = {"": cell.mean, "_sd": cell.deviation or 0, "_low": low, "_high": high}
+        return f"{values[end]:.4f}"
+
+    table = [["protocol", "test", "system", "runs", *(key + end for key, end in columns)]]
+    for setting, rows in tables.items():
+        for name, row in rows.items():
+            numbers = [number(row.cells.get(key), end) for key, end in columns]
+            table.append([setting.protocol, titles[setting], name, str(row.runs), *numbers])
     return table

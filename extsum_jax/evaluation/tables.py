@@ -1,4 +1,4 @@
-"""Rows of text as a Markdown table or as CSV."""
+"""Rows of text as a table in Markdown, CSV or LaTeX."""
 
 import csv
 import io
@@ -9,13 +9,21 @@ from extsum_jax.system.terminal import printable
 
 Rows = Sequence[Sequence[str]]
 _MARKUP = re.compile(r"([\\`*<>\[\]|])")
+_FORMULA = re.compile(r"\s*(?!-[\d.]+\Z)[=+\-@]")
+# After a row's end, [ and * would be read as its options; -- would become a dash.
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {character: "{" + character + "}" for character in "[]*`"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+)
 
 
 def markdown_table(rows: Rows) -> str:
     """The first row is the header. Columns are padded, so that it also reads in a terminal."""
     # Only names, in the header and the first column, come from users.
     cells = [
-        [_escaped(cell) if not (row and column) else cell for column, cell in enumerate(line)]
+        [markdown_text(cell) if not (row and column) else cell for column, cell in enumerate(line)]
         for row, line in enumerate(rows)
     ]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
@@ -27,11 +35,27 @@ def csv_table(rows: Rows) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell for cell in line]
-        for line in rows
+        [f"'{cell}" if _FORMULA.match(cell) else cell for cell in line] for line in rows
     )
     return text.getvalue()
 
 
-def _escaped(name: str) -> str:
-    return _MARKUP.sub(r"\\\1", printable(" ".join(name.split())))
+def latex_table(rows: Rows, caption: str) -> str:
+    """A table environment that needs no package."""
+    header, *body = (" & ".join(map(_latex_text, line)) + r" \\" for line in rows)
+    lines = [r"\begin{table}", r"\centering", r"\small", rf"\caption{{{_latex_text(caption)}}}"]
+    lines.append(rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}")
+    lines += [r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", r"\end{table}"]
+    return "\n".join(lines) + "\n"
+
+
+def markdown_text(name: str) -> str:
+    return _MARKUP.sub(r"\\\1", _one_line(name))
+
+
+def _latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -34,7 +34,7 @@ class SavedModel:
     blueprint: Blueprint
     params: dict[str, Any]
     fitted_coverage: Tensors = field(default_factory=dict)  # for heads that only score sentences
-    run: epath.Path | None = None  # set when this is a run's best checkpoint
+    run: epath.Path | None = None  # the workdir, if this is one of a run's checkpoints
     origin: dict[str, Any] = field(default_factory=dict)  # see `origin_of`
 
 
@@ -57,18 +57,22 @@ def load_model(name: Location) -> SavedModel:
     return model
 
 
-def origin_of(folder: ModelFolder, variant: str = "") -> dict[str, Any]:
-    """What lets a report tell experiments apart, and put together runs that differ only in seed."""
+def origin_of(folder: ModelFolder, step: int | None = None) -> dict[str, Any]:
+    """What lets a report tell experiments apart, and put together runs that differ only in seed.
+
+    `step` is that of a checkpoint other than the run's best.
+    """
     manifest = folder.manifest
     config = manifest["config"]
     same = sorted((k, v) for k, v in config.items() if k != "seed" and not is_incidental(k))
-    name = (config.get("name") or config["method"]) + variant
+    name = (config.get("name") or config["method"]) + ("" if step is None else f" at step {step}")
     key = repr([name, same, manifest.get("data") or str(folder.path)]).encode()
     return {
         "name": name,
         "experiment": hashlib.sha256(key).hexdigest()[:12],
         "seed": config.get("seed", 0),
-    }
+        "config": config,
+    } | ({} if step is None else {"step": step})
 
 
 def model_files(folder: epath.Path) -> ModelFolder:
@@ -88,8 +92,7 @@ def _from_run(folder: epath.Path) -> SavedModel:
     blueprint, checkpoint = files.blueprint(), find_checkpoint(run, folder)
     params = read_params(checkpoint)
     if checkpoint.name != find_checkpoint(run, run).name:
-        origin = origin_of(files, f" at step {checkpoint.name}")
-        return SavedModel(blueprint, params, origin=origin)
+        return SavedModel(blueprint, params, {}, run, origin_of(files, int(checkpoint.name)))
     # Coverage selection is fitted to the best checkpoint's scores alone.
     return SavedModel(blueprint, params, files.tables(FITTED_COVERAGE), run, origin_of(files))
 

@@ -32,7 +32,7 @@ class Summarizer:
     selector: Selector = field(default_factory=Selector)
     vocabulary: Vocabulary | None = None
     baseline: str | None = None  # which one this is; a trained model may have any name
-    run: str | None = None  # the workdir, if this is a run's best checkpoint
+    run: str | None = None  # the workdir, if this is one of a run's checkpoints
     origin: Mapping[str, Any] = field(default_factory=dict)  # the experiment and seed behind it
     takes_queries: bool = False  # if not, `predict` never sees a document's query
     warm: Callable[[], None] | None = None  # compiles what `predict` will need

@@ -45,7 +45,12 @@ def test_a_report_replaces_its_own_files_unless_they_were_edited(corpus, tmp_pat
     for protocol in ("standard", "bertsum-report"):
         extsum_jax.evaluate("lead", corpus, protocol=protocol, output=tmp_path / protocol)
         extsum_jax.report([tmp_path / protocol], tmp_path / "out")
-        assert set(contents(tmp_path / "out")) == {"report.md", "report.csv", f"{protocol}.png"}
+        assert set(contents(tmp_path / "out")) == {
+            "report.md",
+            "report.csv",
+            "report.tex",
+            f"{protocol}.png",
+        }
     (tmp_path / "out" / "report.md").write_text("my notes")
     with pytest.raises(InputError, match=r"report\.md .* has been edited"):
         extsum_jax.report([tmp_path / "standard"], tmp_path / "out")

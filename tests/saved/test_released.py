@@ -104,7 +104,10 @@ def test_a_prepared_dataset_opens_whole(home):
 
 
 def test_an_evaluation_is_reported_and_both_folders_can_be_written_again(home, golden):
-    assert extsum_jax.report([home / "evaluation"], home / "report") == golden["report"]
+    report = extsum_jax.report([home / "evaluation"], home / "report")
+    released = re.findall(r"^\| (\w+) +\| ([\d.]+) / ([\d.]+) / ([\d.]+)", golden["report"], re.M)
+    cell = r"([\d.]+) \([\d.]+ to [\d.]+\) +\| "
+    assert re.findall(rf"^\| (\w+) +\| {cell * 3}\d+ ", report, re.M) == released != []
     extsum_jax.evaluate("lead", home / "corpus" / "test.jsonl", output=home / "evaluation")
     assert (home / "evaluation" / "predictions" / "lead.jsonl").exists()
 
