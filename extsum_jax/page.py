@@ -72,6 +72,8 @@ class Summary(Titled, Protocol):
 class JointSummary(Titled, Protocol):
     @property
     def parts(self) -> Sequence[Summary]: ...
+    @property
+    def names(self) -> Sequence[str]: ...
 
 
 class _Element(NamedTuple):
@@ -132,8 +134,9 @@ def _article(summary: Summary, anchor: str, is_alone: bool = False) -> str:
     parts = []
     for heading, picks in summary.picks_by_section:
         # Neither a heading shown above nor the whole document's locates a pick.
-        known = (heading, document.top_heading)
-        parts += [f'<h2 dir="auto">{html_text(heading)}</h2>'] if heading else []
+        known = (heading, summary.title, document.top_heading)
+        if heading and heading != summary.title:
+            parts.append(f'<h2 dir="auto">{html_text(heading)}</h2>')
         parts.append(_list([_item(document.source, pick, anchor, known) for pick in picks]))
     parts.append(_folded_source(summary, "Document", anchor, anchor, is_open=is_alone))
     return _framed(summary, anchor, note if name == summary.title else f"{name}: {note}", parts)
@@ -141,11 +144,9 @@ def _article(summary: Summary, anchor: str, is_alone: bool = False) -> str:
 
 def _joint_article(summary: JointSummary, anchor: str) -> str:
     items, sources = [], []
-    for index, part in enumerate(summary.parts):
-        document, own = part.document, f"{anchor}{index}"
-        known = (document.top_heading,)
-        items += [_item(document.source, pick, own, known, document.id) for pick in part.picks]
-        name = " · ".join(dict.fromkeys([document.title or document.id, document.id]))
+    for index, (part, name) in enumerate(zip(summary.parts, summary.names, strict=True)):
+        own, known = f"{anchor}{index}", (part.title, part.document.top_heading)
+        items += [_item(part.document.source, pick, own, known, name) for pick in part.picks]
         sources.append(_folded_source(part, name, own, anchor, is_open=False))
     note = f"{len(items):,} of {sum(len(part.scores) for part in summary.parts):,} sentences"
     return _framed(summary, anchor, note, [_list(items), *sources])
@@ -157,7 +158,7 @@ def _framed(summary: Titled, anchor: str, note: str, parts: list[str]) -> str:
         f'<p class="note">{html_text(note)}</p>',
     ]
     if summary.query:
-        opening.append(f'<p class="query" dir="auto">{html_text(summary.query)}</p>')
+        opening.append(f'<p class="query">Query: <bdi>{html_text(summary.query)}</bdi></p>')
     if summary.is_unanswered:
         opening.append(f"<p>{UNANSWERED}</p>")
     # The *_ignore classes keep a notebook from reading "$5 or $6" as a formula.

@@ -1,6 +1,7 @@
 """What a model chose from a document."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -165,11 +166,17 @@ class Summary:
 class JointSummary:
     """One summary of several documents."""
 
-    parts: tuple[Summary, ...]  # what it takes from each, in the order given, if only nothing
+    parts: tuple[Summary, ...]  # what it takes from each document, if anything, in the order given
 
     @property
     def title(self) -> str:
         return f"Summary of {len(self.parts):,} document{'s' * (len(self.parts) != 1)}"
+
+    @property
+    def names(self) -> list[str]:
+        """What tells each document from the others: its title, or else its id."""
+        uses = Counter(part.title for part in self.parts)
+        return [part.title if uses[part.title] == 1 else part.id for part in self.parts]
 
     @property
     def query(self) -> str | None:

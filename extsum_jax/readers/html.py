@@ -17,6 +17,7 @@ from extsum_jax.readers.furniture import UNSEEN, furniture, is_hidden, is_link
 from extsum_jax.readers.limits import MAX_HTML_TAGS, check_size
 from extsum_jax.readers.lines import ENDS_SENTENCE
 from extsum_jax.readers.notation import formula, subscript, superscript
+from extsum_jax.readers.outlines import mark_outline_headings
 from extsum_jax.readers.prose import is_prose, may_be_heading
 from extsum_jax.readers.style_sheets import class_styles
 
@@ -66,6 +67,7 @@ def _parsed(markup: str, linked: Mapping[str, str] | None = None) -> Tag:
     for tag in root("span", class_=True) if styles else ():
         effects = [styles.get(name, "") for name in tag.get_attribute_list("class")]
         tag["style"] = ";".join([str(tag.get("style", "")), *effects])
+    mark_outline_headings(root)
     return root
 
 

@@ -1,4 +1,4 @@
-"""The baseline for queries: Okapi BM25 over a document's sentences, with Lucene's settings."""
+"""The baseline for queries: Okapi BM25 over a document's sentences, with Anserini's settings."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ from extsum_jax.selection.content_words import content_words
 from extsum_jax.selection.prediction import Prediction
 from extsum_jax.selection.ranking import by_score, fill
 
-_K1, _B = 1.2, 0.75
+_K1, _B = 0.9, 0.4
 _DEFAULT_SENTENCES = 3
 
 

@@ -1,7 +1,7 @@
 """One summary of several documents. Their order changes nothing but the order of the picks."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -14,15 +14,14 @@ from extsum_jax.selection.bm25 import bm25_scores
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.content_words import content_words
 from extsum_jax.selection.prediction import Prediction
-from extsum_jax.selection.ranking import by_score, distinct_sentences
+from extsum_jax.selection.ranking import by_score
 from extsum_jax.selection.readable import readable_sentences
+from extsum_jax.selection.repeats import Words, without_repeats
 from extsum_jax.selection.strategies import Scored, Selector
 from extsum_jax.summary import JointSummary, Summary
 
 Score = Callable[[Iterable[Document]], Iterator[Scored]]
-Words = Sequence[frozenset[str]]  # each sentence's content words
 
-_NEW_SHARE = 0.2  # a sentence with no more new words than this, and no new number, is a repeat
 # Against 1 for a sentence of a document's own summary.
 _UNPICKED_WORTH, _UNREADABLE_WORTH = 0.4, 0.01
 
@@ -50,7 +49,7 @@ def joint_summary(
         scored, longest = _merged(pooled, words, score(ordered), selector)
         selector = replace(selector, strategy="rank", default_sentences=longest)
     chosen = np.zeros(len(words), bool)
-    chosen[_without_repeats(scored, words, selector, budget)] = True
+    chosen[without_repeats(scored, words, selector, budget)] = True
     for place, span in zip(places, _spans(ordered), strict=True):
         indices, scores = np.flatnonzero(chosen[span]), scored.prediction.scores[span]
         parts[place] = Summary(documents[place], tuple(indices.tolist()), tuple(scores.tolist()))
@@ -122,39 +121,3 @@ def _less_what_is_said(worth: np.ndarray, words: Words) -> np.ndarray:
         else:
             said |= words[index]
     return scores
-
-
-def _without_repeats(scored: Scored, words: Words, selector: Selector, budget: Budget) -> list[int]:
-    """The selector's picks, chosen again until none says what another does."""
-    candidates = distinct_sentences(scored.document, scored.prediction.scores)
-    if budget.ratio is not None:
-        budget = Budget(sentences=budget.sentence_count(len(candidates)))
-    while True:
-        chosen = selector(scored, budget, candidates)
-        said, kept = _Said(), []
-        ranked = by_score(np.array(chosen, np.intp), scored.prediction.scores)
-        for index in sorted(ranked, key=lambda index: -len(words[index])):
-            if words[index] not in said:
-                said.add(words[index])
-                kept.append(index)
-        if len(kept) == len(chosen):
-            return chosen
-        candidates = np.union1d(kept, [i for i in candidates if words[i] not in said]).astype(int)
-
-
-class _Said:
-    """Sentences, as sets of words. It contains any that nearly repeats one of them."""
-
-    def __init__(self) -> None:
-        self._holders: defaultdict[str, list[frozenset[str]]] = defaultdict(list)
-
-    def add(self, words: frozenset[str]) -> None:
-        for word in words:
-            self._holders[word].append(words)
-
-    def __contains__(self, words: frozenset[str]) -> bool:
-        spare = int(_NEW_SHARE * len(words))
-        # What it repeats must hold one of any `spare + 1` of its words.
-        rarest = sorted(words, key=lambda word: len(self._holders[word]))[: spare + 1]
-        differences = (words - other for word in rarest for other in self._holders[word])
-        return any(len(new) <= spare and all(map(str.isalpha, new)) for new in differences)

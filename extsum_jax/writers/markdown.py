@@ -25,12 +25,13 @@ def _blocks(summary: AnySummary, scores: bool) -> Iterator[str]:
     if summary.is_unanswered:
         yield f"*{UNANSWERED}*"
     if isinstance(summary, JointSummary):
+        named = zip(summary.parts, summary.names, strict=True)
         yield "\n".join(
-            _item(part, pick, scores, part.id) for part in summary.parts for pick in part.picks
+            _item(part, pick, scores, name) for part, name in named for pick in part.picks
         )
         return
     for title, picks in summary.picks_by_section:
-        if title:
+        if title and title != summary.title:
             yield f"## {_escaped(title)}"
         yield "\n".join(_item(summary, pick, scores) for pick in picks)
 
