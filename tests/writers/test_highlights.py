@@ -14,7 +14,7 @@ COLUMNS = [
     [
         "The survey covered twelve narrow bays on the north-",
         "ern coast and lasted for a winter. It was cold. A new",
-        "gauge was bolted to the pier in each of them and was",
+        "gauge was bolted to the pier - in each of them - and was",
         "read every minute by a logger that kept all its records",
     ],
     [

@@ -63,7 +63,7 @@ def _places(lines: list[Line], first: int, last: int) -> Iterator[Place]:
         covered = []
         for word in line.words:
             text = _squeezed(word.text)
-            if seen < last and first < seen + len(text):
+            if text and seen < last and first < seen + len(text):
                 covered.append(_part(word, text, max(0, first - seen), last - seen))
             seen += len(text)
         for _, run in groupby(covered, lambda word: round(word.angle, 3)):
