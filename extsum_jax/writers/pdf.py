@@ -14,6 +14,7 @@ import pypdfium2.raw as pdfium
 from extsum_jax.errors import InputError
 from extsum_jax.readers.catalog import detect_format
 from extsum_jax.readers.pdf.places import Place, Places
+from extsum_jax.readers.pdf.words import PDFIUM_LOCK
 from extsum_jax.summary import AnySummary, Summary
 
 _YELLOW = (255, 224, 102, 255)
@@ -35,7 +36,7 @@ def highlight(summary: Summary, pdf: bytes) -> bytes:
         for number, part in groupby(places.of(pick.start, pick.end), lambda place: place.page):
             by_page[number].append((pick.text, list(part)))
     copy = io.BytesIO()
-    with closing(pypdfium2.PdfDocument(pdf)) as document:
+    with PDFIUM_LOCK, closing(pypdfium2.PdfDocument(pdf)) as document:
         for number, highlights in by_page.items():
             with closing(document[number - 1]) as page:
                 for text, lines in highlights:
