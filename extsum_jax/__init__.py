@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from extsum_jax.training.experiment import prepare as prepare
     from extsum_jax.training.experiment import train as train
     from extsum_jax.training.plan import dry_run as dry_run
+    from extsum_jax.training.sweep import sweep as sweep
     from extsum_jax.writers.files import save as save
     from extsum_jax.writers.pdf import highlight as highlight
 
@@ -49,6 +50,7 @@ _HOMES = {
     "prepare": "training.experiment",
     "report": "evaluation.reporting",
     "save": "writers.files",
+    "sweep": "training.sweep",
     "use_method": "methods.registry",
     "train": "training.experiment",
 }

@@ -13,5 +13,6 @@ extsum train --config "$1" --workdir "$workdir"
 exported=$(mktemp -d)
 trap 'rm -r "$exported"' EXIT
 extsum export "$workdir" "$exported" --public-corpus
+rm "$exported/README.md"  # the bundled models have written cards
 cp "$exported"/* "$root/extsum_jax/resources/models/$1/"
 echo "Now update the scores in extsum_jax/resources/models/$1/README.md." >&2

@@ -10,13 +10,13 @@ from contextlib import suppress
 from importlib.metadata import version
 
 import extsum_jax
-from extsum_jax.cli import configs, evaluate, export, prepare, report, summarize, train
+from extsum_jax.cli import configs, evaluate, export, prepare, report, summarize, sweep, train
 from extsum_jax.cli.options import split_overrides
 from extsum_jax.errors import InputError
 from extsum_jax.system.cache import use_compilation_cache
 from extsum_jax.system.terminal import printable
 
-_COMMANDS = (summarize, configs, train, prepare, evaluate, export, report)
+_COMMANDS = (summarize, configs, train, sweep, prepare, evaluate, export, report)
 _EXAMPLES = """examples:
   extsum summarize paper.pdf
   extsum configs

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.dry_run:
         print(extsum_jax.dry_run(arguments.config, arguments.workdir, overrides))
         return
-    sys.unraisablehook = _unless_late_write
+    sys.unraisablehook = unless_late_write
     speaks = not arguments.distributed or _join_cluster() == 0
     if not speaks:
         logging.getLogger("extsum_jax").setLevel(logging.ERROR)
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(evaluation.table())
 
 
-def _unless_late_write(problem: "sys.UnraisableHookArgs") -> None:
+def unless_late_write(problem: "sys.UnraisableHookArgs") -> None:
     """When a save fails, its other writes report back to an event loop that orbax has closed."""
     if "Event loop is closed" not in str(problem.exc_value):
         sys.__unraisablehook__(problem)

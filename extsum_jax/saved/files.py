@@ -24,6 +24,11 @@ TOKENIZER = "tokenizer.json"
 TABLES = "tables.safetensors"
 FITTED_COVERAGE = "coverage.safetensors"
 CHECKPOINTS = "checkpoints"
+STARTS = "starts.jsonl"
+CARD = "README.md"
+# Entries of the manifest
+ANCESTORS = "started_from"
+TEST_SCORES = "test_scores"
 
 
 class ModelFolder:

@@ -97,11 +97,15 @@ def _from_run(folder: epath.Path) -> SavedModel:
     return SavedModel(blueprint, params, files.tables(FITTED_COVERAGE), run, origin_of(files))
 
 
+def bundled_names() -> list[str]:
+    return sorted(manifest.parent.name for manifest in BUNDLED_MODELS.glob(f"*/{MANIFEST}"))
+
+
 def find_model(name: Location) -> epath.Path:
     """A bundled model's name always means that model, and a path object always means a path."""
     text = os.fspath(name)
     path = epath.Path(text)
-    bundled = sorted(manifest.parent.name for manifest in BUNDLED_MODELS.glob(f"*/{MANIFEST}"))
+    bundled = bundled_names()
     if name in bundled:
         if (path / MANIFEST).exists():
             logger.warning("using the bundled %s model; for the folder, write ./%s", name, name)

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,11 +27,15 @@ from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.optimization import start_optimizing, total_steps
 from extsum_jax.training.preemption import preemption_notice
 from extsum_jax.training.start import Start, initial_params
-from extsum_jax.training.step import Params, TrainState, TrainStep
+from extsum_jax.training.step import TrainState, TrainStep, learning_schedule
 from extsum_jax.training.validation import Validation
 from extsum_jax.training.workdir import record_start
 
 logger = logging.getLogger(__name__)
+
+
+class DivergedError(InputError):
+    """The loss is no longer finite."""
 
 
 @dataclass
@@ -84,6 +88,7 @@ def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) 
         if done:
             logger.info("resuming after step %d", done)
             state = state._replace(optimizer=checkpoints.restore_optimizer(done, state.optimizer))
+        writer.write_config(done + 1, config)
         remaining = range(done + 1, steps + 1)
         _run_steps(
             method, train_step, state, stream, remaining, validation, checkpoints, writer, preempted
@@ -96,19 +101,21 @@ def _run_steps(
     state: TrainState,
     stream: Iterator[Step],
     steps: range,
-    validate: Callable[[Params], dict[str, float]],
+    validate: Validation,
     checkpoints: Checkpoints,
     writer: MetricWriter,
     preempted: threading.Event,
 ) -> None:
     """Take `steps`, numbered from 1, with one item of `stream` for each."""
     config, last = method.config, steps.stop - 1
+    schedule = learning_schedule(config.train.learning_rate, last, config.train.warmup)
     count = config.train.validations
     validation_steps = {math.ceil(last * part / count) for part in range(1, count + 1)}
 
     def validate_and_keep(step: int) -> None:
-        scores = validate(state.params)
+        scores, samples = validate(state.params)
         writer.write(step, scores)
+        writer.write_samples(step, samples)
         mean = (scores["validation_rouge1"] + scores["validation_rouge2"]) / 2
         checkpoints.save_if_best(step, state.params, mean)
 
@@ -133,12 +140,12 @@ def _run_steps(
 
         summary = interval.summary()
         if not math.isfinite(summary["loss"] + summary["gradient_norm"]):
-            raise InputError(
+            raise DivergedError(
                 f"the loss was not finite by step {step}; earlier checkpoints are intact. "
                 "Start a new run with a lower train.learning_rate."
             )
         checkpoints.check()
-        writer.write(step, summary)
+        writer.write(step, summary | {"learning_rate": float(schedule(step - 1))})
         if step in validation_steps:
             validate_and_keep(step)
         wishes = np.array(

@@ -3,19 +3,25 @@
 import json
 import logging
 import tempfile
+import textwrap
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 import jax
 from etils import epath
+from ml_collections import ConfigDict
 from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
-from tensorboardX.summary import scalar
+from tensorboardX.summary import scalar, text
 from tqdm import tqdm
 
+from extsum_jax.config import flatten
 from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import METRICS_FILE, read_history
+from extsum_jax.summary import Summary
 from extsum_jax.system.storage import is_remote, write_whole
+from extsum_jax.system.terminal import printable
 
 logger = logging.getLogger(__name__)
 TENSORBOARD = "tensorboard"
@@ -64,6 +70,17 @@ class MetricWriter:
             left = tqdm.format_interval((self._steps - step) * metrics["step_seconds"])
             logger.info("step %d of %d: %s, %s left", step, self._steps, status, left)
 
+    def write_config(self, step: int, config: ConfigDict) -> None:
+        lines = [f"{key} = {value!r}" for key, value in flatten(config).items()]
+        self._write_text(step, "config", lines)
+
+    def write_samples(self, step: int, summaries: Sequence[Summary]) -> None:
+        for number, summary in enumerate(summaries, 1):
+            picks = [f"[{pick.index}] {pick.text}" for pick in summary.sentences]
+            reference = summary.document.references[0]
+            lines = [f"Document {summary.id}", "", "Summary:", *picks, "", "Reference:", *reference]
+            self._write_text(step, f"samples/{number}", lines)
+
     def upload(self) -> None:
         """Bring a bucket's copies up to date. A failure is made good by the next call."""
         if self._folder == self._run:
@@ -79,6 +96,12 @@ class MetricWriter:
         with self._cleanup:
             if self._events:
                 self._events.close()
+
+    def _write_text(self, step: int, tag: str, lines: Sequence[str]) -> None:
+        """TensorBoard renders Markdown, images included. An indented block is left as text."""
+        plain = (printable(" ".join(line.split())) for line in lines)
+        block = "\n".join(textwrap.indent(textwrap.fill(line, 100), " " * 4) for line in plain)
+        self._add_events(step, [Event(summary=text(tag, block.encode(errors="replace").decode()))])
 
     def _add_events(self, step: int, events: list[Event]) -> None:
         if self._events is None:

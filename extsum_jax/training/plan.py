@@ -21,6 +21,7 @@ from extsum_jax.training.data import prepared_root
 from extsum_jax.training.optimization import total_steps, trainable_and_frozen
 from extsum_jax.training.settings import ConfigLike, resolve
 from extsum_jax.training.start import checked_weights, parameter_shapes, starting_point
+from extsum_jax.training.validation import warn_if_few
 from extsum_jax.training.workdir import checked_workdir, resuming_point
 
 _ALWAYS_SAMPLED = 100  # later documents ever more rarely: about 850 of 200,000 in all
@@ -64,6 +65,7 @@ def dry_run(
     if not (root := prepared_root(settings)).exists():  # one that exists may be full, and read-only
         open_for_writing(root)
     splits = config_splits(settings)
+    warn_if_few(settings, splits.validation)
     resumed = resuming_point(run, settings, splits)
     count, sample, stands_for = _count_and_sample(splits.train)
     start = resumed or starting_point(settings, sample, METHODS[settings.method].fit_tables)

@@ -1,30 +1,26 @@
-"""Validation and test scores, through the same prediction path that users call."""
+"""Validation scores, through the same prediction path that users call."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import chain
 
 import jax
 import numpy as np
-from etils import epath
-from jax.experimental.multihost_utils import sync_global_devices
+from ml_collections import ConfigDict
 
-from extsum_jax.config import is_public
-from extsum_jax.corpora.splits import Splits
 from extsum_jax.document import Document, in_groups
-from extsum_jax.evaluation.comparison import TestSet, compare
-from extsum_jax.evaluation.plots import plot_losses
-from extsum_jax.evaluation.results import Evaluation
 from extsum_jax.rouge.scoring import rouge
-from extsum_jax.saved.files import FITTED_COVERAGE
-from extsum_jax.saved.models import load_model
+from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
-from extsum_jax.selection.fitted_coverage import fit_coverage
 from extsum_jax.summarizing.predictor import Predictor
 from extsum_jax.summarizing.runner import Runner, prediction_limits
-from extsum_jax.system.devices import data_mesh, replicate, replicated
-from extsum_jax.system.storage import write_tensors
+from extsum_jax.summary import Summary
+from extsum_jax.system.devices import data_mesh, replicated
 from extsum_jax.training.step import Params
-from extsum_jax.training.workdir import LOSS_PLOT
+
+logger = logging.getLogger(__name__)
+_SAMPLES = 4
+_ENOUGH = 50  # documents
 
 
 class Validation:
@@ -39,37 +35,34 @@ class Validation:
             lambda params, batch: method.loss(predictor.outputs(params, batch), batch)
         )
 
-    def __call__(self, params: Params) -> dict[str, float]:
+    def __call__(self, params: Params) -> tuple[dict[str, float], list[Summary]]:
+        """The scores, and the summaries of a few documents, always the same ones."""
         method, limits = self._predictor.method, prediction_limits()
         params = jax.device_put(params, replicated(data_mesh()))  # they may be sharded
         batches = (batch for group in self._examples for batch in method.batches(group, limits))
         loss = sum(self._loss(params, batches)) / max(1, sum(map(len, self._examples)))
         jobs = ((document, Budget()) for document in self._documents)
+        summaries = [summary for summary, _ in self._predictor.summarizer(params).select(jobs)]
+        texts = [[pick.text for pick in summary.sentences] for summary in summaries]
         scores = [
-            rouge(summary.document, [pick.text for pick in summary.sentences], ("rouge1", "rouge2"))
-            for summary, _ in self._predictor.summarizer(params).select(jobs)
+            rouge(summary.document, picks, ("rouge1", "rouge2"))
+            for summary, picks in zip(summaries, texts, strict=True)
         ]
         rouge1, rouge2 = np.mean(scores, axis=0).tolist()
-        return {
+        metrics = {
             "validation_loss": float(loss),
             "validation_rouge1": rouge1,
             "validation_rouge2": rouge2,
+            "validation_words": sum(map(count_words, chain(*texts))) / len(texts),
         }
+        return metrics, summaries[:: -(-len(summaries) // _SAMPLES)]
 
 
-def evaluate_best(predictor: Predictor, splits: Splits, run: epath.Path) -> Evaluation:
-    """Fit coverage selection to a finished run's best checkpoint, test it, and save both."""
-    sync_global_devices("trained")
-    best, data = load_model(run), predictor.config.data
-    params, fitted = replicate(best.params, data_mesh()), best.fitted_coverage
-    if not predictor.method.coverage(fitted):
-        jobs = ((document, Budget()) for document in splits.validation)
-        scores = [scored.scores for _, scored in predictor.summarizer(params).select(jobs)]
-        fitted = fit_coverage(splits.validation, scores, is_public(predictor.config, "validation"))
-    summarizer = replace(predictor.summarizer(params, fitted), origin=best.origin)
-    evaluation = compare([summarizer], TestSet.named(data.test or data.train, splits.test))
-    if jax.process_index() == 0:
-        write_tensors(run / FITTED_COVERAGE, fitted)
-        (run / LOSS_PLOT).write_bytes(plot_losses([run]))
-        evaluation.save_in_run(run)
-    return evaluation
+def warn_if_few(config: ConfigDict, documents: Sequence[Document], is_sweep: bool = False) -> None:
+    """Warn if checkpoints, or a sweep's runs, are chosen by a split that cannot tell them apart."""
+    if len(documents) < _ENOUGH and (is_sweep or config.train.validations > 1 or config.init):
+        logger.warning(
+            "the validation split has only %d document(s), so chance may decide which %s looks "
+            "best. Give it at least %d, with --validation or data.shares.",
+            *(len(documents), "setting" if is_sweep else "checkpoint", _ENOUGH),
+        )

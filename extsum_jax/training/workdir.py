@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import filelock
 import jax
@@ -26,25 +27,32 @@ from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import METRICS_FILE
 from extsum_jax.evaluation.results import EVALUATIONS
 from extsum_jax.methods.base import Method
+from extsum_jax.saved.ancestry import ancestors_of, starting_ancestors
 from extsum_jax.saved.checkpoints import read_params
 from extsum_jax.saved.files import (
+    ANCESTORS,
     CHECKPOINTS,
     FITTED_COVERAGE,
     MANIFEST,
+    STARTS,
     TABLES,
     TOKENIZER,
     WEIGHTS,
     ModelFolder,
     write_blueprint,
 )
+from extsum_jax.saved.models import bundled_names
 from extsum_jax.saved.runs import latest_checkpoint
 from extsum_jax.system.storage import Location, absolute, is_remote, open_for_writing, write_whole
 from extsum_jax.training.start import Start, inherited_settings
 
 LOSS_PLOT = "loss.png"
 _NOT_TO_OVERWRITE = (CHECKPOINTS, METRICS_FILE, TOKENIZER, TABLES, FITTED_COVERAGE, LOSS_PLOT)
-_STARTS = "starts.jsonl"
 _LIBRARIES = ("extsum-jax", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "tokenizers")
+
+
+class BusyError(InputError):
+    """Another process holds the run's lock."""
 
 
 def checked_workdir(workdir: Location, config: ConfigDict) -> epath.Path:
@@ -53,7 +61,7 @@ def checked_workdir(workdir: Location, config: ConfigDict) -> epath.Path:
     open_for_writing(folder)
     if (folder / MANIFEST).exists() and not ModelFolder(folder).is_run:
         raise InputError(f"{folder} is an exported model. Pass it as --init, with a new --workdir.")
-    if not ((folder / MANIFEST).exists() or (folder / _STARTS).exists()):
+    if not ((folder / MANIFEST).exists() or (folder / STARTS).exists()):
         for name in (*_NOT_TO_OVERWRITE, WEIGHTS):
             if (folder / name).exists():
                 raise InputError(f"{folder} holds another program's {name}; name a new --workdir")
@@ -68,15 +76,16 @@ def checked_workdir(workdir: Location, config: ConfigDict) -> epath.Path:
 
 
 @contextmanager
-def exclusive(folder: epath.Path) -> Iterator[None]:
+def exclusive(folder: epath.Path, wait: bool = False) -> Iterator[None]:
     """Make the folder, and lock it against other training where its file system has locks."""
     folder.mkdir(parents=True, exist_ok=True)
     lockable = not is_remote(folder) and jax.process_index() == 0
+    timeout = -1 if wait else 0
     try:
-        with filelock.FileLock(folder / ".lock", timeout=0) if lockable else nullcontext():
+        with filelock.FileLock(folder / ".lock", timeout) if lockable else nullcontext():
             yield
     except filelock.Timeout as error:
-        raise InputError(f"{folder} is being trained by another process") from error
+        raise BusyError(f"{folder} is being trained by another process") from error
 
 
 def resuming_point(folder: epath.Path, config: ConfigDict, splits: Splits) -> Start | None:
@@ -116,10 +125,11 @@ def record_start(
         "devices": dict(Counter(device.device_kind for device in jax.devices())),
         "runtime": flatten(method.config.runtime) | {"precision": method.dtype},
     }
-    path = folder / _STARTS
+    path = folder / STARTS
     starts = (path.read_bytes() if path.exists() else b"") + json.dumps(start).encode() + b"\n"
     write_whole(path, starts)
-    facts = {"prepared": str(prepared.folder), "examples": prepared.examples}
+    facts: dict[str, Any] = {"prepared": str(prepared.folder), "examples": prepared.examples}
+    facts |= _beginnings(folder, method.config)
     write_blueprint(folder, method.blueprint, data=data_fingerprint(splits), **facts)
 
     def check() -> None:
@@ -127,6 +137,18 @@ def record_start(
             raise InputError(f"another process has taken over {folder}, so this one stops")
 
     return check
+
+
+def _beginnings(folder: epath.Path, config: ConfigDict) -> dict[str, Any]:
+    """Found at the first start only, since a run may be resumed from another directory."""
+    if (folder / MANIFEST).exists():
+        run = ModelFolder(folder)
+        return {"init": run.manifest.get("init", config.init), ANCESTORS: ancestors_of(run)}
+    is_path = config.init not in ("", *bundled_names()) and epath.Path(config.init).exists()
+    return {
+        "init": str(absolute(config.init)) if is_path else config.init,
+        ANCESTORS: starting_ancestors(flatten(config)),
+    }
 
 
 def _require_same_run(

@@ -4,10 +4,13 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from unittest.mock import Mock
 
 import jax
 import numpy as np
 import pytest
+from etils import epath
 
 import extsum_jax
 from extsum_jax.datasets.pipeline import step_examples
@@ -16,6 +19,7 @@ from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import read_history
 from extsum_jax.saved.models import load_model
 from extsum_jax.saved.runs import find_checkpoint
+from extsum_jax.summary import Summary
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.settings import resolve
 from extsum_jax.training.step import learning_schedule
@@ -62,7 +66,10 @@ def test_a_run_holds_its_metrics_plot_checkpoints_and_test_predictions(micro_run
     assert losses(micro_run)[-1][1] < losses(micro_run)[0][1]
     assert (micro_run / "loss.png").read_bytes().startswith(b"\x89PNG")
     (events,) = (micro_run / "tensorboard").glob("events.out.tfevents.*")
-    assert b"validation_rouge1" in events.read_bytes()
+    for logged in (b"validation_rouge1", b"learning_rate", b"    train.epochs = 3\n", b"samples/4"):
+        assert logged in events.read_bytes()
+    rates = [line["learning_rate"] for line in read_history(micro_run) if "loss" in line]
+    assert rates == pytest.approx([3e-3 * (10 - step) / 9 for step in range(1, 10)])
     scores = {
         line["step"]: line["validation_rouge1"] + line["validation_rouge2"]
         for line in read_history(micro_run)
@@ -108,7 +115,7 @@ def test_killed_runs_resume_to_the_weights_of_an_unbroken_one(micro_run, micro_s
     with pytest.raises(InputError, match="a save that did not finish"):
         load_model(unfinished)
     assert train_in_subprocess(tmp_path, micro_settings, "step").returncode == -signal.SIGKILL
-    extsum_jax.train("quickstart", tmp_path, micro_settings)
+    extsum_jax.train(None, tmp_path)  # the workdir alone
     jax.tree.map(np.testing.assert_array_equal, last_weights(tmp_path), last_weights(micro_run))
     jax.tree.map(
         np.testing.assert_array_equal, load_model(tmp_path).params, load_model(micro_run).params
@@ -185,10 +192,15 @@ def test_starting_from_a_model_checks_its_shapes_and_leaves_no_run(
 
 
 def test_fine_tuning_keeps_the_starting_model_unless_it_is_beaten(
-    micro_run, micro_settings, tmp_path
+    micro_run, micro_settings, tmp_path, monkeypatch, caplog
 ):
-    changes = {"init": str(micro_run), "train.learning_rate": 1e-9, "train.epochs": 1}
+    monkeypatch.chdir(micro_run.parent)
+    changes = {"init": micro_run.name, "train.learning_rate": 1e-9, "train.epochs": 1}
     extsum_jax.train("quickstart", tmp_path, micro_settings | changes)
+    assert "the validation split has only 4 document(s)" in caplog.text
+    monkeypatch.chdir(tmp_path)
+    evaluation = extsum_jax.train(None, tmp_path)
+    assert evaluation["quickstart (init)"].means == evaluation["quickstart"].means
     jax.tree.map(
         np.testing.assert_array_equal, load_model(tmp_path).params, load_model(micro_run).params
     )
@@ -219,8 +231,6 @@ def test_the_coverage_model_is_fine_tuned_with_muon_and_resumes(quickstart, tmp_
 
 
 def test_shards_make_one_dataset_whose_key_follows_the_labels(micro_settings, tmp_path):
-    from etils import epath
-
     settings = micro_settings | {"runtime.prepared_dir": str(tmp_path)}
     assert extsum_jax.prepare("quickstart", settings, (1, 2)) is None
     folder = epath.Path(extsum_jax.prepare("quickstart", settings, (0, 2)))
@@ -242,6 +252,18 @@ def test_shards_make_one_dataset_whose_key_follows_the_labels(micro_settings, tm
     assert epochs[0] != epochs[1]
     assert steps(2, 4) == six[2:]
     assert steps(0, 6, open_prepared(epath.Path(alone))) == six
+
+
+def test_sample_summaries_reach_tensorboard_as_an_indented_block(tmp_path):
+    texts = ["![x](http://localhost/x.png)\n\n<img src=x>\r```", "a\x0b# b " * 40 + "\ud800"]
+    document = extsum_jax.Document.from_sentences("\n[id](x)", texts, [texts])
+    with closing(MetricWriter(epath.Path(tmp_path), 0, 1)) as writer:
+        writer._add_events = Mock()
+        writer.write_samples(1, [Summary(document, (0, 1), np.ones(2))])
+    (event,) = writer._add_events.call_args.args[1]
+    lines = event.summary.value[0].tensor.string_val[0].decode().splitlines()
+    assert "    [0] ![x](http://localhost/x.png) <img src=x> ```" in lines
+    assert all(line.startswith("    ") for line in lines if line)
 
 
 def test_the_rate_warms_up_and_decays():
