@@ -59,7 +59,7 @@ def export(
     if not public_corpus:
         tables, fitted = _without_private_text(config, tables, fitted)
     is_whole = tables is model.blueprint.tables and fitted is model.fitted_coverage
-    is_as_tested = model.run is not None and average == 1 and is_whole
+    is_as_tested = "step" not in model.origin and average == 1 and is_whole
     ancestors = ancestors_of(source) if source.is_run else model_and_ancestors(run)
     ancestors = list(map(with_hub_licence, ancestors))
     steps = [int(checkpoint.name) for checkpoint in checkpoints]

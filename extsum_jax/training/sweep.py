@@ -12,6 +12,7 @@ from extsum_jax.evaluation.history import read_history
 from extsum_jax.evaluation.results import Evaluation
 from extsum_jax.saved.runs import find_checkpoint
 from extsum_jax.system.devices import require_platform, reuse_freed_memory
+from extsum_jax.system.forks import refuse_if_forked
 from extsum_jax.system.storage import Location, write_whole
 from extsum_jax.training.experiment import check_shard, fit
 from extsum_jax.training.grid import Trial, plan_trials
@@ -38,6 +39,7 @@ def sweep(
 
     Once every shard's runs have ended, the result has a winner, and that setting's test scores.
     """
+    refuse_if_forked()
     reuse_freed_memory()
     check_shard(*shard)
     trials = plan_trials(config, workdir, vary, overrides or {})

@@ -12,8 +12,9 @@ from jax.experimental.multihost_utils import process_allgather, sync_global_devi
 from extsum_jax.config import is_public
 from extsum_jax.corpora.splits import Splits
 from extsum_jax.errors import InputError
-from extsum_jax.evaluation.comparison import TestSet, compare
+from extsum_jax.evaluation.comparison import compare
 from extsum_jax.evaluation.results import Evaluation
+from extsum_jax.evaluation.splits import TestSet
 from extsum_jax.rouge.scoring import METRICS
 from extsum_jax.saved.files import FITTED_COVERAGE, TEST_SCORES, ModelFolder, write_manifest
 from extsum_jax.saved.models import load_model
