@@ -108,11 +108,16 @@ class Document:
 
 def in_groups(items: Iterable[Item], document: Callable[[Item], Document]) -> Iterator[list[Item]]:
     """Consecutive items whose documents are worth tokenizing and scoring together."""
+    return sized_groups(items, lambda item: sum(map(len, document(item).texts)))
+
+
+def sized_groups(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Like `in_groups`, given each item's size in characters."""
     group: list[Item] = []
     characters = 0
     for item in items:
         group.append(item)
-        characters += sum(len(sentence.text) for sentence in document(item).sentences)
+        characters += size(item)
         if characters >= _GROUP_CHARACTERS:
             yield group
             group, characters = [], 0

@@ -103,6 +103,19 @@ def micro_run(micro_settings, tmp_path_factory):
 
 
 @pytest.fixture
+def use_workers(monkeypatch):
+    """Once it is called, a worker does all but the first item of a job, however short."""
+    from extsum_jax.system import workers
+
+    def use():
+        monkeypatch.setattr(workers, "_SECONDS_PER_WORKER", 0)
+        monkeypatch.setattr("loky.cpu_count", lambda: 2)
+        monkeypatch.setattr(workers._Worker, "has_room", lambda worker: not worker._trial.result())
+
+    return use
+
+
+@pytest.fixture
 def extsum(capsys):
     """Runs the command line in this process, and returns (status, stdout, stderr)."""
     import logging

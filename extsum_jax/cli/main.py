@@ -1,6 +1,8 @@
 """The `extsum` entry point."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -15,6 +17,7 @@ from extsum_jax.cli.options import split_overrides
 from extsum_jax.errors import InputError
 from extsum_jax.system.cache import use_compilation_cache
 from extsum_jax.system.terminal import printable
+from extsum_jax.system.workers import collect_garbage_seldom
 
 _COMMANDS = (summarize, configs, train, sweep, prepare, evaluate, export, report)
 _EXAMPLES = """examples:
@@ -76,6 +79,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    collect_garbage_seldom()
+    atexit.register(gc.freeze)  # or leaving takes longer than summarizing a paper
     try:
         use_compilation_cache()
         for method in arguments.method:

@@ -76,7 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from extsum_jax.corpora.fields import NO_FIELD, Fields
-    from extsum_jax.summarizing.inputs import input_files, read_inputs
+    from extsum_jax.summarizing.batch import read_all, summarize_all
+    from extsum_jax.summarizing.inputs import Unread, find_inputs, input_files, read_each
     from extsum_jax.summarizing.load import DEFAULT_MODEL
     from extsum_jax.summarizing.options import Options
 
@@ -97,17 +98,17 @@ def run(arguments: argparse.Namespace) -> int:
 
     names = _named(arguments, "text_field", "summary_field", "query_field", "id_field")
     fields = Fields(*names.values())
-    documents = read_inputs(specs, fields, reading, report)
-    first = list(islice(documents, 2))
+    inputs = find_inputs(specs, fields, reading, report)
+    first = list(islice(read_each(inputs, report), 2))
     if first:  # a bad file is reported without waiting for the model
         summarizer = extsum_jax.load(arguments.model or DEFAULT_MODEL, arguments.precision)
         if fields.query not in (None, NO_FIELD):
             summarizer.require_queries()
-        documents = chain(first, documents)
+        inputs = chain(map(Unread.of, first), inputs)
         summaries: Iterable[AnySummary] = (
-            [summarizer.together(documents, **options)]
+            [summarizer.together(read_all(inputs, report), **options)]
             if arguments.together
-            else summarizer.pipe(documents, **options)
+            else summarize_all(summarizer, inputs, options, report)
         )
         _write(summaries, arguments, several=len(first) + len(failures) > 1)
     return 1 if failures else 0

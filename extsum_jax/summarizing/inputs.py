@@ -1,13 +1,17 @@
 """What `summarize` is pointed at becomes Documents, and one bad input does not stop the rest."""
 
 import logging
+import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from extsum_jax.corpora.corpus import Corpus, UniqueIds
+from extsum_jax.corpora.entry import Entry
 from extsum_jax.corpora.fields import Fields
 from extsum_jax.corpora.formats.pairs import may_be_aligned, pair_beside, sure_pairs
 from extsum_jax.corpora.paths import expand_paths
@@ -25,9 +29,20 @@ from extsum_jax.system.storage import is_remote
 logger = logging.getLogger(__name__)
 
 
-def read_inputs(
+class Unread(NamedTuple):
+    """An input that any process can read."""
+
+    read: Callable[[], Document]  # may raise InputError
+    size: int  # in bytes or characters
+
+    @classmethod
+    def of(cls, document: Document) -> "Unread":
+        return cls(partial(replace, document), len(document.source))
+
+
+def find_inputs(
     specs: Sequence[str], fields: Fields, options: Options, on_error: OnError
-) -> Iterator[Document]:
+) -> Iterator[Unread]:
     """Each spec's documents, then its corpus's. With an `input_format` every file is a document.
 
     An empty file is an error, but a corpus's empty record is not.
@@ -37,12 +52,18 @@ def read_inputs(
         with _reported(on_error):
             files, source = _find(spec, options.input_format)
             for file in files:
+                read = partial(_file_document, file, ids.claim(str(file or "-")), options)
                 with _reported(on_error):
-                    document = lone_document(_read(file, options.input_format), options)
-                    yield replace(document, id=ids.claim(document.id))
-            if source:
-                for document in _corpus_documents(source, fields, ids, on_error):
-                    yield batch_document(document, options, document.id)
+                    size = _shared_size(file)
+                    yield Unread(read, size) if size else Unread.of(read())
+            for entry in _corpus_entries(source, fields, ids, on_error) if source else ():
+                yield Unread(partial(_record_document, entry, options), len(entry.text))
+
+
+def read_each(inputs: Iterable[Unread], on_error: OnError) -> Iterator[Document]:
+    for each in inputs:
+        with _reported(on_error):
+            yield each.read()
 
 
 def input_files(specs: Sequence[str]) -> Iterator[Path | int]:
@@ -94,17 +115,31 @@ def _corpus_among(paths: list[Path]) -> Files:
     return Files(files.records, sure_pairs(pairs), labels)
 
 
-def _read(file: Path | None, input_format: str | None) -> Document:
+def _shared_size(file: Path | None) -> int:
+    """A file's bytes, or 0 for a pipe or a descriptor, which only this process can read."""
+    if file and not os.fspath(file.absolute()).startswith(("/dev/fd/", "/dev/std", "/proc/")):
+        with suppress(OSError):  # reading it will say what is wrong
+            return file.stat().st_size * file.is_file()
+    return 0
+
+
+def _file_document(file: Path | None, id: str, options: Options) -> Document:
     if file is None:
         # One byte past the limit is enough for the reader to refuse it.
         data = sys.stdin.buffer.read(MAX_BINARY_FILE_BYTES + 1)
-        return document_from_bytes("-", data, input_format=input_format)
-    return read_document(file, input_format)
+        document = document_from_bytes("-", data, input_format=options.input_format)
+    else:
+        document = read_document(file, options.input_format)
+    return replace(lone_document(document, options), id=id)
 
 
-def _corpus_documents(
+def _record_document(entry: Entry, options: Options) -> Document:
+    return batch_document(replace(entry.body(), id=entry.id), options, entry.id)
+
+
+def _corpus_entries(
     source: Files | str, fields: Fields, ids: UniqueIds, on_error: OnError
-) -> Iterator[Document]:
+) -> Iterator[Entry]:
     is_silent = True
 
     def report(error: InputError) -> None:
@@ -113,9 +148,9 @@ def _corpus_documents(
         on_error(error)
 
     corpus = Corpus([source], fields, need_references=False, on_error=report)
-    for document in corpus.documents(corpus.entries(ids=ids)):
+    for entry in corpus.entries(ids=ids):
         is_silent = False
-        yield document
+        yield entry
     if is_silent:
         raise corpus.empty_error()
 

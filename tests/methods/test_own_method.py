@@ -11,9 +11,9 @@ import pytest
 import safetensors.numpy
 
 import extsum_jax
+from extsum_jax import document
 from extsum_jax.config import BUNDLED_MODELS
 from extsum_jax.methods import registry
-from extsum_jax.system import workers
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "mlp_head.py"
 NAME = "mlp_head:MlpBertsum"
@@ -96,7 +96,7 @@ def test_an_edit_to_a_module_that_it_imports_gives_new_prepared_data(
 
 
 def test_its_own_keys_and_a_reload_give_new_prepared_data_also_on_workers(
-    micro_settings, tmp_path, new_process, monkeypatch
+    micro_settings, tmp_path, new_process, monkeypatch, use_workers
 ):
     file = Path(shutil.copy(EXAMPLE, tmp_path))
     first = extsum_jax.prepare(file, micro_settings)
@@ -104,8 +104,8 @@ def test_its_own_keys_and_a_reload_give_new_prepared_data_also_on_workers(
     assert extsum_jax.prepare(file, micro_settings | {"head.width": 8}) != first
     file.write_text(file.read_text() + "SMOOTHING = 0.1\n")
     importlib.reload(sys.modules["mlp_head"])
-    monkeypatch.setattr(workers, "_ALONE_SECONDS", 0)
-    monkeypatch.setattr(workers.loky, "cpu_count", lambda: 2)
+    use_workers()
+    monkeypatch.setattr(document, "_GROUP_CHARACTERS", 5000)
     assert extsum_jax.prepare(file, micro_settings) != first
 
 

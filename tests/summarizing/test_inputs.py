@@ -7,7 +7,7 @@ import pytest
 
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.corpora.fields import Fields
-from extsum_jax.summarizing.inputs import read_inputs
+from extsum_jax.summarizing.inputs import find_inputs, read_each
 from extsum_jax.summarizing.options import Options
 
 ONE, TWO = "The pier is shut. It opens in May.", "The ferry is late. Fog is to blame."
@@ -22,7 +22,8 @@ def write(folder, files):
 
 def summarized(*specs):
     errors = []
-    documents = read_inputs(list(map(str, specs)), Fields(), Options(), errors.append)
+    inputs = find_inputs(list(map(str, specs)), Fields(), Options(), errors.append)
+    documents = read_each(inputs, errors.append)
     return [(d.id, d.texts) for d in documents], list(map(str, errors))
 
 
