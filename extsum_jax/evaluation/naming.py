@@ -1,7 +1,7 @@
 """Names that tell experiments apart by what differs between them."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import takewhile
+from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from etils import epath
@@ -48,7 +48,9 @@ def _settings(alike: Sequence[Experiment]) -> list[tuple[str, ...]]:
 
 
 def _corpora(alike: Sequence[Experiment]) -> list[tuple[str, ...]]:
-    return _differing(alike, CORPUS_KEYS)
+    """Only where each has a single path: an export has none, and a list is too long for a name."""
+    keys = [k for k in CORPUS_KEYS if all(len(each.config.get(k) or ()) == 1 for each in alike)]
+    return _differing(alike, keys)
 
 
 def _runs(alike: Sequence[Experiment]) -> list[tuple[str, ...]]:
@@ -79,7 +81,6 @@ def _shown(value: Any) -> str:
 
 
 def _shortened(paths: list[str]) -> list[str]:
-    """Without the folders that all of them are in."""
-    folders = zip(*(path.split("/")[:-1] for path in paths if path), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
-    return [path.split("/", shared)[-1] for path in paths]
+    """As few of their last parts as tell them apart."""
+    tails = (["/".join(path.split("/")[-kept:]) for path in paths] for kept in count(1))
+    return next(each for each in tails if len(set(each)) == len(set(paths)))

@@ -11,7 +11,7 @@ from extsum_jax.evaluation.systems import Reference, SummaryJson, SystemResult
 from extsum_jax.evaluation.tables import Rows
 from extsum_jax.page import html_page, html_text
 
-_TEXT_CHARACTERS = 6_000_000  # of summaries; a browser opens that much in about a second
+_TEXT_CHARACTERS = 6_000_000  # of summaries, which is those of about a thousand papers
 _GROUP = 100  # documents that fold together
 _OPEN = 5  # documents that start unfolded, at each end
 
@@ -68,56 +68,59 @@ def _side_by_side(
     scores = np.array([[p["rouge"]["rouge1"] for p in s.predictions] for s in (gainer, base)])
     gains = scores[0] - scores[1]
     order = np.argsort(-gains, kind="stable").tolist()
-    whole = _extremes(order, shown, references)
     yield f"<h2>Documents, by the R-1 of {html_text(gainer.name)} minus {html_text(base.name)}</h2>"
     yield _note(
         f"Gains: {(gains > 0).sum():,}. Ties: {(gains == 0).sum():,}. "
         f"Losses: {(gains < 0).sum():,}. Above each summary is its R-1 / R-2 / R-Lsum. "
         "Each sentence has its number in the document, and is shaded if the oracle picked it."
     )
-    if len(whole) < len(order):
-        yield _note(
-            f"To keep this page light, the {len(order) - len(whole):,} in the middle of the order"
-            " have only their scores here. Their summaries are in the predictions folder."
-        )
+    kept = _room_at_each_end(order, shown, references)
+    middle = range(kept, len(order) - kept)
 
     def entry(rank: int) -> str:
         case = order[rank]
         line = _headline(references[case], *scores[:, case])
-        if case not in whole:
+        if rank in middle:
             return f'<p class="document">{line}</p>\n'
         is_open = not _OPEN <= rank < len(order) - _OPEN
         return _folded("document", line, _columns(case, shown, references[case]), is_open)
 
-    if len(order) <= _GROUP:
-        yield from map(entry, range(len(order)))
-        return
-    for start in range(0, len(order), _GROUP):
-        ranks = range(start, min(start + _GROUP, len(order)))
+    def span(ranks: range) -> str:
         high, low = gains[order[ranks[0]]], gains[order[ranks[-1]]]
-        line = f"{start + 1:,} to {ranks.stop:,}: from {high:+.1f} to {low:+.1f}"
-        if whole.isdisjoint(order[start : ranks.stop]):
-            line += " (scores only)"
-        yield _folded("group", line, "".join(map(entry, ranks)), is_open=False)
+        return f"{ranks.start + 1:,} to {ranks.stop:,}: from {high:+.1f} to {low:+.1f}"
+
+    def in_groups(ranks: range) -> str:
+        groups = (ranks[start : start + _GROUP] for start in range(0, len(ranks), _GROUP))
+        return "".join(_folded("group", span(each), "".join(map(entry, each))) for each in groups)
+
+    ranks = range(len(order))
+    if not middle:
+        yield in_groups(ranks) if len(ranks) > _GROUP else "".join(map(entry, ranks))
+        return
+    yield _note(
+        f"To keep this page light, the {len(middle):,} in the middle of the order have only their "
+        "scores here. Their summaries are in the predictions folder."
+    )
+    yield in_groups(ranks[: middle.start])
+    yield _folded("group middle", f"{span(middle)} (scores only)", in_groups(middle))
+    yield in_groups(ranks[middle.stop :])
 
 
-def _extremes(
+def _room_at_each_end(
     order: Sequence[int], shown: Sequence[SystemResult], references: Sequence[Reference]
-) -> set[int]:
-    """As many cases as there is room for, from both ends of the order in turn."""
-    chosen: set[int] = set()
+) -> int:
+    """How many of the first cases, and as many of the last, can have their summaries shown."""
     room = _TEXT_CHARACTERS
-    for ends in zip(order, reversed(order), strict=True):
-        for case in set(ends) - chosen:
+    for count, ends in enumerate(zip(order, reversed(order), strict=True), 1):
+        for case in ends:
             summaries = [texts_of(system.predictions[case]) for system in shown]
             room -= sum(len(t) for each in (*summaries, *references[case].summaries) for t in each)
-            chosen.add(case)
         if room <= 0:
-            break
-    return chosen
+            return count
+    return len(order)
 
 
-def _folded(kind: str, line: str, content: str, is_open: bool) -> str:
+def _folded(kind: str, line: str, content: str, is_open: bool = False) -> str:
     state = " open" if is_open else ""
     return f'<details class="{kind}"{state}><summary>{line}</summary>{content}</details>\n'
 

@@ -9,6 +9,7 @@ from extsum_jax.system.terminal import printable
 
 Rows = Sequence[Sequence[str]]
 _MARKUP = re.compile(r"([\\`*<>\[\]|])")
+_LONGEST_UNWRAPPED = 22  # characters of a name in LaTeX
 _FORMULA = re.compile(r"\s*(?!-[\d.]+\Z)[=+\-@]")
 # After a row's end, [ and * would be read as its options; -- would become a dash.
 _LATEX = str.maketrans(
@@ -16,6 +17,7 @@ _LATEX = str.maketrans(
     | {character: "{" + character + "}" for character in "[]*`"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+    | {"/": r"\slash{}"}  # where a long path may wrap
 )
 
 
@@ -43,9 +45,13 @@ def csv_table(rows: Rows) -> str:
 def latex_table(rows: Rows, caption: str) -> str:
     """A table environment that needs no package."""
     header, *body = (" & ".join(map(_latex_text, line)) + r" \\" for line in rows)
-    lines = [r"\begin{table}", r"\centering", r"\small", rf"\caption{{{_latex_text(caption)}}}"]
-    lines.append(rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}")
-    lines += [r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", r"\end{table}"]
+    names = r"p{0.25\linewidth}" if max(len(line[0]) for line in rows) > _LONGEST_UNWRAPPED else "l"
+    lines = [
+        *(r"\begin{table}", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"),
+        rf"\begin{{tabular}}{{{names}{'r' * (len(rows[0]) - 1)}}}",
+        *(r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"),
+        *(rf"\caption{{{_latex_text(caption)}}}", r"\end{table}"),
+    ]
     return "\n".join(lines) + "\n"
 
 
