@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from etils import epath
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from extsum_jax.evaluation.history import read_history
@@ -49,9 +48,9 @@ def plot_losses(runs: Sequence[epath.Path], names: Sequence[str] = ()) -> bytes:
             axes.plot(steps, values, linestyle=dashes, color=color, marker=marker)
         axes.set_title(title, fontsize=10)
         axes.set(xlabel="step")
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
         axes.spines[["top", "right"]].set_visible(False)
-    handles = [Line2D([], [], linestyle=dashes, color=color) for dashes, color in styles.values()]
+    handles = [axes.lines[names.index(name)] for name in styles]
     legend = figure.legend(handles, labels, loc="outside lower center", frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from etils import epath
 
@@ -11,7 +12,7 @@ from extsum_jax.evaluation.plots import Bar, plot_bars, plot_losses
 from extsum_jax.evaluation.protocols import PROTOCOLS
 from extsum_jax.evaluation.report_rows import Cell, Row, collect, row_order
 from extsum_jax.evaluation.results import Setting
-from extsum_jax.evaluation.stored import OWN_METRIC, stored_rows
+from extsum_jax.evaluation.stored import OWN_METRIC, StoredRow, stored_rows
 from extsum_jax.evaluation.systems import AUC_TITLES, METRIC_TITLES
 from extsum_jax.evaluation.tables import Rows, csv_table, latex_table, markdown_table, markdown_text
 from extsum_jax.saved.files import MANIFEST, ModelFolder
@@ -33,7 +34,8 @@ def report(runs: Location | Sequence[Location], output: Location = "report") -> 
     Runs that differ only in seed become one row, with their mean and standard deviation.
     """
     given = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
-    stored, origins = [], {}
+    stored: list[StoredRow] = []
+    origins: dict[epath.Path, dict[str, Any]] = {}
     for folder in sorted(set(map(absolute, given))):
         models = [path.parent for at in ("", "*/") for path in folder.glob(at + MANIFEST)]
         trained = [files for files in map(ModelFolder, models) if files.is_run]
