@@ -26,7 +26,7 @@ from extsum_jax.batching.batches import Batch, BatchLimits, padded_size
 from extsum_jax.batching.chunks import MARKERS, add_sentence_slots, chunk_examples
 from extsum_jax.batching.packing import pack
 from extsum_jax.encoder.architecture import Architecture, EncoderSpec
-from extsum_jax.encoder.attention import KERNELS
+from extsum_jax.encoder.attention.kernels import KERNELS
 from extsum_jax.encoder.network import Encoder
 from extsum_jax.methods.bertsum.network import BertsumNetwork, LinearHead, bertsum_loss
 from extsum_jax.system.devices import data_mesh, quick_compiling, replicate, replicated, shard_rows

@@ -11,7 +11,7 @@ import jax
 from ml_collections import ConfigDict
 
 from extsum_jax import load_config
-from extsum_jax.encoder.layers import Sequences
+from extsum_jax.encoder.sequences import Sequences
 from extsum_jax.methods.bertsum.method import Bertsum
 from extsum_jax.methods.blueprint import Blueprint
 

@@ -57,7 +57,7 @@ def base_config() -> ConfigDict:
                 "backend": "packed",  # "packed", or "transformers" for a padded FlaxBertModel
                 "dropout": 0.1,  # of the encoder's hidden states
                 "attention_dropout": 0.1,  # of its attention weights
-                "attention": "plain",  # "plain", or a kernel: "cudnn" or "splash"
+                "attention": "plain",  # "plain", "auto", or a kernel: "cudnn" or "splash"
                 "frozen": False,  # True trains only the head
                 "rematerialize": False,  # keep one row's activations per device, not all rows'
             },

@@ -1,28 +1,22 @@
-"""BERT's transformer layer. Parameter names follow FlaxBertModel, so that the two share a tree."""
+"""BERT's layer and a stack of layers. Names follow FlaxBertModel, so that the two share a tree."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
 from extsum_jax.encoder.architecture import EncoderSpec
-from extsum_jax.encoder.attention import KERNELS, fused_attention, plain_attention, require_runnable
-from extsum_jax.encoder.dropout import Seeds, attention_mask, dropout
+from extsum_jax.encoder.attention.choice import Attention
+from extsum_jax.encoder.dropout import dropout
 from extsum_jax.encoder.matmul import affine
+from extsum_jax.encoder.sequences import Sequences
 
-
-class Sequences(NamedTuple):
-    """Packed rows. A position attends only to those of its own segment."""
-
-    states: jax.Array  # [rows, length, width]
-    segments: jax.Array  # [rows, length]
-    seeds: Seeds  # [rows, length]
-
-    def at(self, columns: jax.Array) -> "Sequences":
-        """Only the given positions of each row: columns [rows, chosen]."""
-        take = jax.vmap(lambda row, chosen: row[chosen])
-        return jax.tree.map(lambda array: take(array, columns), self)
+# (queries, keys) -> the queries' new states. They are all of the keys, or some of their positions.
+Layer = Callable[[Sequences, Sequences], Sequences]
+# (queries, keys) -> what is added to attention's logits: [rows, heads, queries, keys]
+PositionBias = Callable[[Sequences, Sequences], jax.Array]
 
 
 def gelu(values: jax.Array) -> jax.Array:
@@ -33,24 +27,76 @@ def gelu(values: jax.Array) -> jax.Array:
 class Dense(nn.Module):
     features: int
     dtype: Any = jnp.float32
+    use_bias: bool = True
 
-    @nn.compact
     def __call__(self, inputs: jax.Array) -> jax.Array:
         """[..., inputs] -> [..., features]"""
-        shape = (inputs.shape[-1], self.features)
-        kernel = self.param("kernel", nn.initializers.lecun_normal(), shape)
-        bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        outputs = affine(inputs.reshape(-1, shape[0]), kernel, bias, self.dtype)
-        return outputs.reshape(*inputs.shape[:-1], self.features)
+        return affine(inputs, *self.weights(inputs.shape[-1]), self.dtype)
+
+    @nn.compact
+    def weights(self, inputs: int) -> tuple[jax.Array, jax.Array | None]:
+        kernel = self.param("kernel", nn.initializers.lecun_normal(), (inputs, self.features))
+        if not self.use_bias:
+            return kernel, None
+        return kernel, self.param("bias", nn.initializers.zeros, (self.features,))
+
+
+class LayerNorm(nn.LayerNorm):
+    def __call__(self, states: jax.Array) -> jax.Array:  # type: ignore[override]
+        """As one matrix: with an axis of one row, a CPU's backward pass is many times slower."""
+        return super().__call__(states.reshape(-1, states.shape[-1])).reshape(states.shape)
+
+
+def projections(spec: EncoderSpec, queries: Sequences, keys: Sequences, use_bias: bool) -> Any:
+    """`Attention`'s arguments, from the calling module's `query`, `key` and `value`."""
+    shape = spec.architecture
+    weights = [
+        Dense(shape.width, use_bias=use_bias, name=name).weights(shape.width)
+        for name in ("query", "key", "value")
+    ]
+    # An accelerator gains from one wide product. A CPU loses by copying its parts in and out.
+    if queries.columns is None and jax.default_backend() != "cpu":
+        kernel, bias = jax.tree.map(lambda *parts: jnp.concatenate(parts, -1), *weights)
+        vectors = jnp.split(affine(keys.states, kernel, bias, spec.dtype), 3, -1)
+    else:
+        inputs = zip((queries, keys, keys), weights, strict=True)
+        vectors = [affine(own.states, kernel, bias, spec.dtype) for own, (kernel, bias) in inputs]
+    query, key, value = (x.reshape(*x.shape[:2], shape.heads, -1) for x in vectors)
+    return queries._replace(states=query), keys._replace(states=key), value
+
+
+class Stack(nn.Module):
+    """Named "encoder", it nests its layers as FlaxBertModel does: encoder/layer/0."""
+
+    count: int
+    layer: Callable[[int], Layer]  # makes the layer of an index, named after it
+
+    @nn.compact
+    def __call__(self, sequences: Sequences, slots: jax.Array | None) -> list[jax.Array]:
+        """Every layer's output, at `slots` if given. The last layer is computed only there."""
+        return _Layers(self.count, self.layer, name="layer")(sequences, slots)
+
+
+class _Layers(Stack):
+    @nn.compact
+    def __call__(self, sequences: Sequences, slots: jax.Array | None) -> list[jax.Array]:
+        outputs = []
+        for index in range(self.count):
+            last = index == self.count - 1
+            queries = sequences.at(slots) if last and slots is not None else sequences
+            sequences = self.layer(index)(queries, sequences)
+            outputs.append((sequences if last or slots is None else sequences.at(slots)).states)
+        return outputs
 
 
 class TransformerLayer(nn.Module):
     spec: EncoderSpec
+    position_bias: PositionBias | None = None
 
     @nn.compact
     def __call__(self, queries: Sequences, keys: Sequences) -> Sequences:
-        """The new states of `queries`, which are all of `keys` or some of its positions."""
-        attended = _Attention(self.spec, name="attention")(queries, keys)
+        bias = self.position_bias(queries, keys) if self.position_bias else None
+        attended = _Attention(self.spec, name="attention")(queries, keys, bias)
         hidden = _Intermediate(self.spec, name="intermediate")(attended.states)
         return _AddAndNormalize(self.spec, name="output")(hidden, attended)
 
@@ -59,8 +105,8 @@ class _Attention(nn.Module):
     spec: EncoderSpec
 
     @nn.compact
-    def __call__(self, queries: Sequences, keys: Sequences) -> Sequences:
-        context = _Heads(self.spec, name="self")(queries, keys)
+    def __call__(self, queries: Sequences, keys: Sequences, bias: jax.Array | None) -> Sequences:
+        context = _Heads(self.spec, name="self")(queries, keys, bias)
         return _AddAndNormalize(self.spec, name="output")(context, queries)
 
 
@@ -68,32 +114,9 @@ class _Heads(nn.Module):
     spec: EncoderSpec
 
     @nn.compact
-    def __call__(self, queries: Sequences, keys: Sequences) -> jax.Array:
-        shape, dtype = self.spec.architecture, self.spec.dtype
-
-        def project(name: str, states: jax.Array) -> jax.Array:  # -> [rows, heads, length, size]
-            projected = Dense(shape.width, dtype, name=name)(states)
-            return projected.reshape(*states.shape[:2], shape.heads, -1).swapaxes(1, 2)
-
-        size, kernel = shape.width // shape.heads, self.spec.attention
-        training = queries.seeds is not None
-        # A run initializes before it writes anything, so a refusal then leaves nothing behind.
-        if kernel in KERNELS and (training or self.is_initializing()):
-            require_runnable(kernel, dtype, size)
-        inputs = (
-            project("query", queries.states),
-            project("key", keys.states),
-            project("value", keys.states),
-            queries.segments,
-            keys.segments,
-        )
-        if kernel in KERNELS and training and queries.segments.shape == keys.segments.shape:
-            context = fused_attention(*inputs, dtype, kernel)
-        else:
-            rate = self.spec.attention_dropout
-            mask = attention_mask(shape.heads, rate, queries.seeds, keys.seeds, self.path)
-            context = plain_attention(*inputs, mask, dtype)
-        return context.swapaxes(1, 2).reshape(queries.states.shape)
+    def __call__(self, queries: Sequences, keys: Sequences, bias: jax.Array | None) -> jax.Array:
+        queries, keys, value = projections(self.spec, queries, keys, use_bias=True)
+        return Attention(self.spec)(queries, keys, value, bias)
 
 
 class _Intermediate(nn.Module):

@@ -34,30 +34,40 @@ def summed_over_rows(large: jax.Array, small: jax.Array) -> jax.Array:
     return short_product(small.mT, large).mT
 
 
+def affine(inputs: jax.Array, kernel: jax.Array, bias: jax.Array | None, dtype: Any) -> jax.Array:
+    """[..., k] x [k, n] + [n] -> [..., n] in float32, with the factors in `dtype`."""
+    outputs = _affine(inputs.reshape(-1, len(kernel)), kernel, bias, dtype)
+    return outputs.reshape(*inputs.shape[:-1], -1)
+
+
 @partial(jax.custom_vjp, nondiff_argnums=(3,))
-def affine(inputs: jax.Array, kernel: jax.Array, bias: jax.Array, dtype: Any) -> jax.Array:
-    """[m, k] x [k, n] + [n] -> [m, n] in float32, with the factors in `dtype`."""
+def _affine(inputs: jax.Array, kernel: jax.Array, bias: jax.Array | None, dtype: Any) -> jax.Array:
     return _forward(inputs, kernel, bias, dtype)[0]
 
 
 def _forward(
-    inputs: jax.Array, kernel: jax.Array, bias: jax.Array, dtype: Any
-) -> tuple[jax.Array, tuple[jax.Array, jax.Array]]:
+    inputs: jax.Array, kernel: jax.Array, bias: jax.Array | None, dtype: Any
+) -> tuple[jax.Array, Any]:
     factors = inputs.astype(dtype), kernel.astype(dtype)
     outputs = short_product(*factors)
-    return (outputs + bias.astype(outputs.dtype)).astype(jnp.float32), factors
+    if bias is not None:
+        outputs += bias.astype(outputs.dtype)
+    return outputs.astype(jnp.float32), (*factors, bias)
 
 
-def _backward(
-    dtype: Any, factors: tuple[jax.Array, jax.Array], gradient: jax.Array
-) -> tuple[jax.Array, jax.Array, jax.Array]:
-    inputs, kernel = factors
+def _backward(dtype: Any, saved: Any, gradient: jax.Array) -> tuple[jax.Array | None, ...]:
+    inputs, kernel, bias = saved
     rounded = gradient.astype(dtype)
     return (
         short_product(rounded, kernel, flipped=True).astype(jnp.float32),
         product(inputs.mT, rounded),
-        gradient.sum(0),
+        None if bias is None else gradient.sum(0),
     )
+
+
+def unfused(arrays: Any) -> Any:
+    """Has a CPU compute these in a pass of their own. Fused with a reshuffle, it goes scalar."""
+    return jax.lax.optimization_barrier(arrays) if jax.default_backend() == "cpu" else arrays
 
 
 def _row_major(matrix: jax.Array) -> jax.Array:
@@ -67,4 +77,4 @@ def _row_major(matrix: jax.Array) -> jax.Array:
     return with_layout_constraint(jnp.asarray(matrix), Layout(tuple(range(matrix.ndim))))
 
 
-affine.defvjp(_forward, _backward)
+_affine.defvjp(_forward, _backward)

@@ -1,19 +1,16 @@
-"""BERT over packed rows."""
-
-from collections.abc import Mapping
-from typing import Any
+"""An encoder of any architecture over packed rows."""
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
 from extsum_jax.encoder.architecture import EncoderSpec
-from extsum_jax.encoder.dropout import Seeds, dropout, token_seeds
-from extsum_jax.encoder.layers import Sequences, TransformerLayer
+from extsum_jax.encoder.architectures.catalog import ARCHITECTURES
+from extsum_jax.encoder.dropout import token_seeds
+from extsum_jax.encoder.sequences import Arrays, Sequences
 from extsum_jax.encoder.wrapper import flax_bert_states
 
 BACKENDS = ("packed", "transformers")
-Arrays = Mapping[str, Any]
 
 
 class Encoder(nn.Module):
@@ -42,51 +39,9 @@ class Encoder(nn.Module):
             sequences = Sequences(_mean(layers[-self.averaged_layers :]), batch["segments"], None)
             return (sequences.at(batch["slots"]) if "slots" in batch else sequences).states
         seeds = token_seeds(seed, batch["serial"])
-        embedded = _Embeddings(self.spec, name="embeddings")(batch, seeds)
-        layers = _Stack(self.spec, name="encoder")(
-            Sequences(embedded, batch["segments"], seeds), batch.get("slots")
-        )
+        layers = ARCHITECTURES[self.spec.architecture.kind].encode(self.spec, batch, seeds)
         return _mean(layers[-self.averaged_layers :])
 
 
 def _mean(layers: list[jax.Array]) -> jax.Array:
     return sum(layers[1:], layers[0]) / len(layers)
-
-
-class _Embeddings(nn.Module):
-    spec: EncoderSpec
-
-    @nn.compact
-    def __call__(self, batch: Arrays, seeds: Seeds) -> jax.Array:
-        shape = self.spec.architecture
-        words = nn.Embed(shape.vocabulary_size, shape.width, name="word_embeddings")
-        positions = nn.Embed(shape.positions, shape.width, name="position_embeddings")
-        types = nn.Embed(2, shape.width, name="token_type_embeddings")
-        total = words(batch["tokens"]) + types(batch["types"]) + positions(batch["positions"])
-        states = nn.LayerNorm(shape.epsilon, name="LayerNorm")(total)
-        return dropout(states, self.spec.dropout, seeds, self.path)
-
-
-class _Stack(nn.Module):
-    """Exists only because FlaxBertModel nests its layers as encoder/layer/0."""
-
-    spec: EncoderSpec
-
-    @nn.compact
-    def __call__(self, sequences: Sequences, slots: jax.Array | None) -> list[jax.Array]:
-        return _Layers(self.spec, name="layer")(sequences, slots)
-
-
-class _Layers(nn.Module):
-    spec: EncoderSpec
-
-    @nn.compact
-    def __call__(self, sequences: Sequences, slots: jax.Array | None) -> list[jax.Array]:
-        """Every layer's output, at `slots` if given. The last layer is computed only there."""
-        outputs = []
-        for index in range(self.spec.architecture.layers):
-            last = index == self.spec.architecture.layers - 1
-            queries = sequences.at(slots) if last and slots is not None else sequences
-            sequences = TransformerLayer(self.spec, name=str(index))(queries, sequences)
-            outputs.append((sequences if last or slots is None else sequences.at(slots)).states)
-        return outputs

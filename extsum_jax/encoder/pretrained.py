@@ -1,52 +1,30 @@
-"""Pretrained encoders, read from safetensors into the parameter tree of a plain BERT."""
+"""Pretrained encoders: their architecture, their parameters and their tokenizer."""
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (lets NumPy read bfloat16 checkpoints)
 import numpy as np
 from flax.traverse_util import unflatten_dict
-from safetensors import SafetensorError, safe_open
 from tokenizers.implementations import BertWordPieceTokenizer
 
 from extsum_jax.batching.vocabulary import Vocabulary
-from extsum_jax.encoder.architecture import Architecture
+from extsum_jax.encoder.architectures.catalog import ARCHITECTURES, MODEL_TYPES
+from extsum_jax.encoder.weights import Weights, read_json
 from extsum_jax.errors import InputError
 from extsum_jax.system.hub import model_folder
 
-FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")
-_NEEDED_SETTINGS = (
-    *("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_heads"),
-    *("intermediate_size", "max_position_embeddings"),
-)
-_DISTILBERT_SETTINGS = {
-    "dim": "hidden_size",
-    "n_layers": "num_hidden_layers",
-    "n_heads": "num_attention_heads",
-    "hidden_dim": "intermediate_size",
-    "activation": "hidden_act",
-}
-# Applied in order, these turn any supported checkpoint's tensor names into FlaxBertModel's.
+# After an architecture's own, these turn PyTorch's names for parameters into Flax's.
 _RENAMES = (
-    (r"^(bert|distilbert|roberta)\.", ""),
-    (r"^transformer\.", "encoder."),
-    (r"q_lin", "self.query"),
-    (r"k_lin", "self.key"),
-    (r"v_lin", "self.value"),
-    (r"out_lin", "output.dense"),
-    (r"sa_layer_norm", "attention.output.LayerNorm"),
-    (r"ffn\.lin1", "intermediate.dense"),
-    (r"ffn\.lin2", "output.dense"),
-    (r"output_layer_norm", "output.LayerNorm"),
-    (r"LayerNorm\.(gamma|weight)$", "LayerNorm.scale"),
+    (r"(LayerNorm|_norm)\.(gamma|weight)$", r"\1.scale"),
     (r"LayerNorm\.beta$", "LayerNorm.bias"),
     (r"_embeddings\.weight$", "_embeddings.embedding"),
     (r"\.weight$", ".kernel"),
 )
+_WORDS = "embeddings.word_embeddings.embedding"
 _TYPES = "embeddings.token_type_embeddings.embedding"
-_POSITIONS = "embeddings.position_embeddings.embedding"
 
 
 class Pretrained:
@@ -54,40 +32,29 @@ class Pretrained:
 
     def __init__(self, name: str, layers: int = 0) -> None:
         self._name = name
-        settings = {
-            _DISTILBERT_SETTINGS.get(key, key): value
-            for key, value in _read_json(_settings_folder(name) / "config.json").items()
+        settings = read_json(_settings_folder(name) / "config.json")
+        model_type = settings.setdefault("model_type", "bert")
+        if model_type not in MODEL_TYPES:
+            raise InputError(
+                f"{name}: the {model_type} architecture is not supported. "
+                f"Choose an encoder of one of these types: {', '.join(MODEL_TYPES)}."
+            )
+        self._design = ARCHITECTURES[MODEL_TYPES[model_type]]
+        try:
+            whole = self._design.architecture(settings)
+        except KeyError as error:
+            raise InputError(f"{name}: config.json lacks {error.args[0]}") from error
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+        if not 0 <= layers <= whole.layers:
+            raise InputError(f"encoder.layers is {layers}, but {name} has {whole.layers}")
+        self.architecture = replace(whole, layers=layers or whole.layers)
+        self._weights = Weights(name)
+        self._stored_names = {
+            ours: stored for stored in self._weights.names if (ours := self._used_as(stored))
         }
-        family = settings.get("model_type", "bert")
-        kind = (
-            settings.get("hidden_act", "gelu"),
-            settings.get("position_embedding_type", "absolute"),
-        )
-        if family not in FAMILIES or kind != ("gelu", "absolute"):
-            detail = f" with {kind[0]} and {kind[1]} positions" if family in FAMILIES else ""
-            raise InputError(
-                f"{name}: the {family} architecture{detail} is not supported. "
-                f"Choose an encoder of one of these types: {', '.join(FAMILIES)}."
-            )
-        if missing := [key for key in _NEEDED_SETTINGS if key not in settings]:
-            raise InputError(f"{name}: config.json lacks {', '.join(missing)}")
-        if not 0 <= layers <= settings["num_hidden_layers"]:
-            raise InputError(
-                f"encoder.layers is {layers}, but {name} has {settings['num_hidden_layers']}"
-            )
-        # The RoBERTa family numbers its positions from just after the padding token's id.
-        self._first_position = settings.get("pad_token_id", 1) + 1 if "roberta" in family else 0
-        self.architecture = Architecture(
-            vocabulary_size=settings["vocab_size"],
-            width=settings["hidden_size"],
-            layers=layers or settings["num_hidden_layers"],
-            heads=settings["num_attention_heads"],
-            feed_forward=settings["intermediate_size"],
-            positions=settings["max_position_embeddings"] - self._first_position,
-            epsilon=settings.get("layer_norm_eps", 1e-12),
-        )
-        self._weights = model_folder(name, [], ["model.safetensors"]) / "model.safetensors"
-        self._stored_names = self._find_tensors()
+        if _WORDS not in self._stored_names:
+            raise InputError(f"{name} does not hold an encoder's weights under transformers' names")
 
     def vocabulary(self) -> Vocabulary:
         return pretrained_vocabulary(self._name)
@@ -95,55 +62,37 @@ class Pretrained:
     def params(self) -> dict[str, Any]:
         """The encoder's float32 parameters. Poolers and task heads are left behind."""
         tensors = {}
-        with safe_open(self._weights, "np") as file:
-            for name, stored in self._stored_names.items():
-                tensor = file.get_tensor(stored).astype(np.float32, copy=False)
-                tensors[name] = tensor.T.copy() if name.endswith("kernel") else tensor
-        tensors[_POSITIONS] = tensors[_POSITIONS][self._first_position :]
+        for name, stored in self._stored_names.items():
+            tensor = self._weights.read(stored).astype(np.float32, copy=False)
+            tensors[name] = tensor.T.copy() if name.endswith("kernel") else tensor
         # Where the checkpoint cannot tell sentence A from B, both start alike and learn to differ.
-        types = tensors.get(_TYPES, np.zeros((1, self.architecture.width), np.float32))
+        types = tensors.get(_TYPES, np.zeros_like(tensors[_WORDS][:1]))
         tensors[_TYPES] = types[[0, min(1, len(types) - 1)]]
-        return unflatten_dict(tensors, sep=".")
+        return unflatten_dict(self._design.adapted(tensors, self.architecture), sep=".")
 
-    def _find_tensors(self) -> dict[str, str]:
-        """The checkpoint's name for each tensor that the encoder uses."""
-        names = {}
-        try:
-            with safe_open(self._weights, "np") as file:
-                for stored in file.keys():  # noqa: SIM118  (not a dict)
-                    name = stored
-                    for pattern, replacement in _RENAMES:
-                        name = re.sub(pattern, replacement, name)
-                    if self._is_used(name):
-                        names[name] = stored
-        except SafetensorError as error:
-            raise InputError(f"{self._weights} is damaged ({error}); download it again") from error
-        if _POSITIONS not in names:
-            raise InputError(
-                f"{self._weights} does not hold an encoder's weights under transformers' names"
-            )
-        return names
-
-    def _is_used(self, name: str) -> bool:
+    def _used_as(self, name: str) -> str | None:
+        """Our name for a stored tensor, if the encoder uses it."""
+        for pattern, replacement in (*self._design.RENAMES, *_RENAMES):
+            name = re.sub(pattern, replacement, name)
         if name.startswith("encoder.layer."):
-            return int(name.split(".")[2]) < self.architecture.layers
-        return name.startswith("embeddings.") and not name.endswith("_ids")
+            return name if int(name.split(".")[2]) < self.architecture.layers else None
+        return name if name.startswith(self._design.PARTS) and not name.endswith("_ids") else None
 
 
 def pretrained_vocabulary(name: str) -> Vocabulary:
     """An encoder's tokenizer, without fetching its weights."""
     folder = _settings_folder(name)
     if (folder / "tokenizer.json").is_file():
-        settings = _read_json(folder / "tokenizer.json")
+        settings = read_json(folder / "tokenizer.json")
         # Sentences are encoded one by one, but RoBERTa has seen each after a space.
         if (settings.get("pre_tokenizer") or {}).get("type") == "ByteLevel":
             settings["pre_tokenizer"]["add_prefix_space"] = True
-            settings["post_processor"]["add_prefix_space"] = True
+            settings["post_processor"] = _trimming_offsets(settings["post_processor"])
         return Vocabulary(json.dumps(settings, ensure_ascii=False))
     if not (folder / "vocab.txt").is_file():
         raise InputError(f"{name} has neither tokenizer.json nor vocab.txt")
     settings_file = folder / "tokenizer_config.json"
-    settings = _read_json(settings_file) if settings_file.is_file() else {}
+    settings = read_json(settings_file) if settings_file.is_file() else {}
     words = (folder / "vocab.txt").read_text("utf-8").split()
     is_cased = any(word.isalpha() and word.isascii() and word.istitle() for word in words)
     tokenizer = BertWordPieceTokenizer.from_file(
@@ -155,13 +104,14 @@ def pretrained_vocabulary(name: str) -> Vocabulary:
     return Vocabulary(tokenizer.to_str())
 
 
+def _trimming_offsets(processor: dict[str, Any]) -> dict[str, Any]:
+    """A byte-level tokenizer's post-processor that leaves a word's space out of its offsets."""
+    trimming = {"add_prefix_space": True, "trim_offsets": True}
+    if "trim_offsets" in processor:
+        return processor | trimming
+    return {"type": "Sequence", "processors": [{"type": "ByteLevel"} | trimming, processor]}
+
+
 def _settings_folder(name: str) -> Path:
     tokenizers = ["tokenizer.json", "vocab.txt"]
     return model_folder(name, ["tokenizer_config.json"], ["config.json"], tokenizers)
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        return json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON ({error}); download it again") from error

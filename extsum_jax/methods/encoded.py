@@ -8,7 +8,7 @@ from extsum_jax.batching.batches import Batch, BatchLimits, Example
 from extsum_jax.batching.packing import pack
 from extsum_jax.config import require_choice
 from extsum_jax.encoder.architecture import EncoderSpec
-from extsum_jax.encoder.attention import KERNELS
+from extsum_jax.encoder.attention.kernels import KERNELS
 from extsum_jax.encoder.network import BACKENDS
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
@@ -20,7 +20,9 @@ def encoder_spec(blueprint: Blueprint, dtype: Any) -> EncoderSpec:
     if not 8 <= blueprint.config.examples.max_tokens <= positions:
         raise InputError(f"examples.max_tokens must be from 8 to {positions}")
     require_choice("encoder.backend", settings.backend, BACKENDS)
-    require_choice("encoder.attention", settings.attention, ("plain", *KERNELS))
+    require_choice("encoder.attention", settings.attention, ("plain", "auto", *KERNELS))
+    if settings.backend == "transformers" and (kind := blueprint.encoder[0].kind) != "bert":
+        raise InputError(f"FlaxBertModel cannot run {kind}; set encoder.backend=packed")
     learns = not settings.frozen  # dropout would only add noise to fixed features
     if settings.attention in KERNELS:
         if settings.backend != "packed":

@@ -12,7 +12,7 @@ from etils import epath
 from extsum_jax.system.cache import cache_dir, source_code
 from extsum_jax.system.storage import write_whole
 
-_NETWORK_SOURCES = ("encoder/*.py", "methods/**/*.py", "summarizing/predictor.py")
+_NETWORK_SOURCES = ("encoder/**/*.py", "methods/**/*.py", "summarizing/predictor.py")
 _DIGEST_BYTES = 32
 # Another version of JAX might not read this call, but none is given the program.
 _SAME_JAX = [jax.export.DisabledSafetyCheck.custom_call("LayoutConstraint")]

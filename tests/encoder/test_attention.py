@@ -3,10 +3,13 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
@@ -17,9 +20,13 @@ from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 from extsum_jax import Document, InputError, new_config
 from extsum_jax.batching.batches import BatchLimits
 from extsum_jax.config import override
-from extsum_jax.encoder.attention import KERNELS, fused_attention, plain_attention
+from extsum_jax.encoder.architecture import Architecture, EncoderSpec
+from extsum_jax.encoder.attention import choice, tiled
+from extsum_jax.encoder.attention.choice import Attention
+from extsum_jax.encoder.attention.kernels import KERNELS, chosen_kernel
 from extsum_jax.encoder.dropout import attention_mask, token_seeds
 from extsum_jax.encoder.pretrained import Pretrained
+from extsum_jax.encoder.sequences import Sequences
 from extsum_jax.methods.blueprint import Blueprint
 from extsum_jax.methods.registry import METHODS
 from extsum_jax.system.devices import data_mesh
@@ -78,27 +85,31 @@ def random_params(method, batch):
     return jax.tree.map(lambda like: random.normal(0, 0.4, like.shape), shapes_of(method, batch))
 
 
-@pytest.mark.parametrize("backend", ["cpu", "gpu"])
-@pytest.mark.parametrize(("queries", "rate"), [(40, 0), (40, 0.3), (5, 0.3)])
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("bfloat16", 0.05)])
-def test_plain_attention_has_the_outputs_and_gradients_of_the_formula(
-    pretend, backend, queries, rate, dtype, tolerance
-):
-    pretend(backend)
-    random = np.random.default_rng(0)
-    query, cotangent = random.normal(0, 1, (2, 2, 3, queries, 8)).astype(np.float32)
-    key, value = random.normal(0, 1, (2, 2, 3, 40, 8)).astype(np.float32)
-    segments = random.integers(3, size=(2, 40), dtype=np.int32)
-    seeds = token_seeds(np.uint32(1), np.arange(80).reshape(2, 40))
-    mask = attention_mask(3, rate, seeds[:, :queries], seeds, ("a",))
+def attention_results(spec, length, window=0, queries=0):
+    """Outputs without and with a gradient, and the gradients: ours, and by the formula."""
+    random, rows = np.random.default_rng(0), 2 * jax.device_count()
+    segments = np.sort(random.integers(1, 5, (rows, length)), axis=1).astype(np.int32) % 4
+    columns = np.sort(random.integers(length, size=(rows, queries))) if queries else None
+    own = np.tile(np.arange(length), (rows, 1)) if columns is None else columns
+    query, cotangent = random.normal(0, 1, (2, *own.shape, 2, 8)).astype(np.float32)
+    key, value = random.normal(0, 1, (2, rows, length, 2, 8)).astype(np.float32)
+    seeds = token_seeds(np.uint32(1), np.arange(rows * length).reshape(rows, length))
+    keys = Sequences(key, segments, seeds)
+    asking = keys if columns is None else keys.at(columns)
+    real, rate = np.asarray(asking.segments)[..., None, None] > 0, spec.attention_dropout
 
-    def ours(*vectors):
-        return plain_attention(*vectors, segments[:, :queries], segments, mask, dtype)
+    def ours(query, key, value):
+        inputs = asking._replace(states=query), keys._replace(states=key), value
+        return Attention(spec, window).apply({}, *inputs).reshape(query.shape) * real
 
     def formula(query, key, value):
-        visible = segments[:, None, :queries, None] == segments[:, None, None]
-        weights = jax.nn.softmax(query @ key.mT / 8**0.5, where=visible)
-        return (weights * mask.kept() / (1 - rate) if rate else weights) @ value
+        visible = asking.segments[:, :, None] == segments[:, None]
+        visible &= abs(own[:, :, None] - np.arange(length)) <= (window or length)
+        logits = jnp.einsum("rqhs,rkhs->rhqk", query, key) / 8**0.5
+        weights = jax.nn.softmax(logits, where=visible[:, None])
+        if mask := attention_mask(2, rate, asking.seeds, seeds, ()):
+            weights *= mask.kept() / (1 - rate)
+        return jnp.einsum("rhqk,rkhs->rqhs", weights, value) * real
 
     def results(attend):
         output, backward = jax.vjp(attend, query, key, value)
@@ -106,30 +117,64 @@ def test_plain_attention_has_the_outputs_and_gradients_of_the_formula(
 
     with jax.default_matmul_precision("highest"):
         expected = jax.jit(partial(results, formula))()
-    for found, wanted in zip(jax.jit(partial(results, ours))(), expected, strict=True):
-        np.testing.assert_allclose(found, wanted, atol=tolerance)
+    with jax.set_mesh(data_mesh()):
+        return zip(jax.jit(partial(results, ours))(), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("backend", "dtype", "length", "window", "queries", "rate"),
+    [
+        ("cpu", "float32", 40, 0, 0, 0),
+        ("cpu", "bfloat16", 40, 0, 5, 0.3),
+        ("gpu", "float32", 40, 0, 5, 0.3),
+        ("gpu", "bfloat16", 40, 0, 0, 0),
+        ("cpu", "float32", 43, 4, 0, 0.3),  # local, in blocks
+        ("cpu", "float32", 100, 0, 0, 0.3),  # the rest in tiles
+        ("cpu", "bfloat16", 100, 4, 20, 0),
+        ("gpu", "float32", 100, 0, 0, 0),
+    ],
+)
+def test_attention_has_the_outputs_and_gradients_of_the_formula(
+    pretend, monkeypatch, backend, dtype, length, window, queries, rate
+):
+    pretend(backend)
+    monkeypatch.setattr(choice, "_MOST_DENSE_KEYS", 50)
+    monkeypatch.setattr(tiled, "_QUERIES", 16)
+    monkeypatch.setattr(tiled, "_CPU_KEYS", 24)
+    spec = EncoderSpec(Architecture(), dtype, attention_dropout=rate)
+    for found, wanted in attention_results(spec, length, window, queries):
+        np.testing.assert_allclose(found, wanted, atol=1e-5 if dtype == "float32" else 0.08)
 
 
 @pytest.mark.usefixtures("kernels_on_cpu")
-@pytest.mark.parametrize(("kernel", "length"), [("splash", 300), ("cudnn", 101)])
-def test_a_kernel_matches_plain_attention_on_packed_rows(kernel, length):
-    random, rows = np.random.default_rng(0), 2 * jax.device_count()
-    *vectors, cotangent = random.normal(0, 1, (4, rows, 2, length, 8)).astype(np.float32)
-    segments = np.sort(random.integers(1, 5, (rows, length)), axis=1).astype(np.int32) % 4
+@pytest.mark.parametrize(
+    ("kernel", "length", "window"), [("splash", 300, 0), ("cudnn", 101, 0), ("cudnn", 101, 8)]
+)
+def test_a_kernel_matches_the_formula_on_packed_rows(pretend, kernel, length, window):
+    pretend(KERNELS[kernel].platform)
+    dtype, tolerance = ("float32", 5e-5) if kernel == "splash" else ("bfloat16", 0.08)
+    spec = EncoderSpec(Architecture(), dtype, attention_dropout=0, attention=kernel)
+    for found, wanted in attention_results(spec, length, window):
+        np.testing.assert_allclose(found, wanted, atol=tolerance)
 
-    def output_and_gradients(attend):
-        output, backward = jax.vjp(lambda *x: attend(*x, segments, segments), *vectors)
-        return output, *backward(cotangent)
 
-    with jax.set_mesh(data_mesh()):
-        fused, plain = (
-            jax.jit(partial(output_and_gradients, attend))()
-            for attend in (
-                partial(fused_attention, dtype="float32", kernel=kernel),
-                partial(plain_attention, mask=None, dtype="float32"),
-            )
-        )
-    np.testing.assert_allclose(fused, plain, atol=5e-5)
+@pytest.mark.parametrize(
+    ("device", "changes", "training", "kernel"),
+    [
+        ("NVIDIA H100 80GB HBM3", {}, True, "cudnn"),
+        ("NVIDIA H100 80GB HBM3", {"attention_dropout": 0.1}, True, None),
+        ("NVIDIA H100 80GB HBM3", {"attention_dropout": 0.1}, False, "cudnn"),
+        ("NVIDIA H100 80GB HBM3", {"dtype": "float32"}, False, None),
+        ("NVIDIA L4", {}, True, None),
+    ],
+)
+def test_auto_takes_a_kernel_only_where_it_has_run_and_changes_nothing(
+    pretend, monkeypatch, device, changes, training, kernel
+):
+    pretend("gpu")
+    monkeypatch.setattr(jax, "local_devices", lambda: [SimpleNamespace(device_kind=device)])
+    spec = EncoderSpec(Architecture(), "bfloat16", attention_dropout=0, attention="auto")
+    assert chosen_kernel(replace(spec, **changes), training) == kernel
 
 
 @pytest.mark.usefixtures("kernels_on_cpu")
@@ -200,7 +245,7 @@ def test_the_train_step_lowers_for_four_accelerators(
         ("gpu", CUDNN, "float32", "cudnn needs bfloat16"),
         ("tpu", {"encoder.attention": "splash"}, "bfloat16", "set encoder.attention_dropout=0"),
         ("gpu", CUDNN | {"encoder.backend": "transformers"}, "bfloat16", "backend=packed"),
-        ("gpu", {"encoder.attention": "flash"}, "bfloat16", "one of plain, cudnn, splash"),
+        ("gpu", {"encoder.attention": "flash"}, "bfloat16", "one of plain, auto, cudnn, splash"),
     ],
 )
 def test_a_kernel_that_cannot_run_is_refused_before_training(

@@ -135,7 +135,7 @@ def test_missing_or_damaged_weights_are_refused_at_once(micro_encoder, tmp_path)
     with pytest.raises(InputError, match="is damaged"):
         Pretrained(str(weights.parent))
     weights.unlink()
-    with pytest.raises(InputError, match=r"has no model\.safetensors"):
+    with pytest.raises(InputError, match=r"(?s)has no model\.safetensors.*save_pretrained"):
         Pretrained(str(weights.parent))
 
 
@@ -155,8 +155,8 @@ def test_a_sentence_transformers_tokenizer_neither_truncates_nor_pads(pretrained
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"model_type": "mpnet"}, "the mpnet architecture is not supported"),
-        ({"position_embedding_type": "relative_key"}, "relative_key positions is not supported"),
+        ({"model_type": "deberta"}, "the deberta architecture is not supported"),
+        ({"position_embedding_type": "relative_key"}, "type=relative_key is not supported"),
     ],
 )
 def test_other_architectures_are_refused_by_name(micro_encoder, tmp_path, change, message):

@@ -8,8 +8,9 @@ import jax.numpy as jnp
 
 from extsum_jax.encoder.architecture import EncoderSpec
 from extsum_jax.encoder.dropout import token_seeds
-from extsum_jax.encoder.layers import Dense, Sequences, TransformerLayer
-from extsum_jax.encoder.network import Arrays, Encoder
+from extsum_jax.encoder.layers import Dense, TransformerLayer
+from extsum_jax.encoder.network import Encoder
+from extsum_jax.encoder.sequences import Arrays, Sequences
 
 
 class LinearHead(nn.Module):

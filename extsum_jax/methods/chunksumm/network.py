@@ -7,7 +7,8 @@ import jax
 import jax.numpy as jnp
 
 from extsum_jax.encoder.layers import Dense, gelu
-from extsum_jax.encoder.network import Arrays, Encoder
+from extsum_jax.encoder.network import Encoder
+from extsum_jax.encoder.sequences import Arrays
 
 
 class ConvolutionHead(nn.Module):

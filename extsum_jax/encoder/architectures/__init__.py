@@ -1,0 +1,1 @@
+"""One file for each architecture: its settings, its checkpoints' names and its network."""
