@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from pathlib import Path
+from typing import Any
 
 import regex
 from pylatexenc.latexwalker import (
     LatexCharsNode,
     LatexEnvironmentNode,
     LatexGroupNode,
+    LatexToken,
     LatexWalker,
     LatexWalkerError,
 )
@@ -23,6 +25,7 @@ from extsum_jax.readers.latex.macros import expand
 from extsum_jax.readers.prose import table_row
 
 _BLANK_LINE = regex.compile(r"\n\h*+\n")
+_PLAIN = regex.compile(r"[\w,.;:()]+(?:(?: +|\n)[\w,.;:()]+)*+")
 _LONG_GAP = regex.compile(r"\s{200,}")  # pylatexenc reads one in quadratic time
 _CODE = regex.compile(
     r"(?s)\\begin\{(verbatim\*?|Verbatim|lstlisting|minted)\}(.*?)(?:\\end\{\1\}|\Z)"
@@ -52,7 +55,7 @@ def latex_document(id: str, text: str, folder: Path | None) -> Document:
     reader = _Reader()
     try:
         blocks = list(reader.blocks(_front_matter(preamble)))
-        blocks += reader.blocks(_walker(_LENGTH.sub(" ", body)).get_latex_nodes()[0])
+        blocks += reader.blocks(_Walker(_LENGTH.sub(" ", body)).get_latex_nodes()[0])
     except (RecursionError, KeyError, LatexWalkerError) as error:
         raise InputError(
             f"{id}: not readable as LaTeX; a brace may be left open, or an argument missing. "
@@ -73,13 +76,23 @@ def _require_closed_arguments(id: str, body: str) -> None:
         raise InputError(f"{id}: no }} closes an argument of {command[:40]}. Add it.")
 
 
-def _walker(source: str) -> LatexWalker:
-    return LatexWalker(source, commands.parsing_context())
+class _Walker(LatexWalker):
+    """Takes a run of plain words as one token, where pylatexenc makes one of each letter."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source, commands.parsing_context())
+
+    def get_token(self, pos: int, *arguments: Any, **options: Any) -> LatexToken:
+        token = super().get_token(pos, *arguments, **options)
+        is_argument = options.get("environments") is False  # as each digit of \frac12 is
+        if token.tok == "char" and not is_argument and (run := _PLAIN.match(self.s, token.pos)):
+            token.arg, token.len = run[0], len(run[0])
+        return token
 
 
 def _front_matter(preamble: str) -> list[Node]:
     """Of all that a preamble holds, only these are printed."""
-    walker, nodes, end = _walker(preamble), [], 0
+    walker, nodes, end = _Walker(preamble), [], 0
     while found := _FRONT_MATTER.search(preamble, end):
         read, start, length = walker.get_latex_nodes(found.start(), read_max_nodes=1)
         nodes += read

@@ -6,7 +6,8 @@ import threading
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, repeat
 from statistics import mode
 from typing import NamedTuple
 
@@ -133,8 +134,8 @@ def _drawn_once(words: list[Word]) -> list[Word]:
 def _words(text_page: pypdfium2.PdfTextPage) -> Iterator[tuple[int, Word]]:
     """Each word with its angle in degrees, placed as if the page were turned to read it."""
     handle = text_page.raw
-    codes = (pdfium.FPDFText_GetUnicode(handle, i) for i in range(text_page.count_chars()))
-    characters = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
+    codes = map(pdfium.FPDFText_GetUnicode, repeat(handle), range(text_page.count_chars()))
+    characters = "".join([chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes])
     matrix, box, font = pdfium.FS_MATRIX(), pdfium.FS_RECTF(), ctypes.create_string_buffer(256)
     x, y, flags = ctypes.c_double(), ctypes.c_double(), ctypes.c_int()
 
@@ -142,11 +143,11 @@ def _words(text_page: pypdfium2.PdfTextPage) -> Iterator[tuple[int, Word]]:
         pdfium.FPDFText_GetMatrix(handle, index, matrix)
         pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
         pdfium.FPDFText_GetLooseCharBox(handle, index, box)
-        edges = sorted([box.left * cos + box.bottom * sin, box.right * cos + box.top * sin])
+        left, right = box.left * cos + box.bottom * sin, box.right * cos + box.top * sin
+        if right < left:
+            left, right = right, left
         size = abs(pdfium.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
-        return _Character(
-            characters[index], edges[0], edges[1], x.value * sin - y.value * cos, size
-        )
+        return _Character(characters[index], left, right, x.value * sin - y.value * cos, size)
 
     for word in _WORD.finditer(characters):
         # The middle character is the least likely to be a bracket, quote or footnote mark.
@@ -160,22 +161,29 @@ def _words(text_page: pypdfium2.PdfTextPage) -> Iterator[tuple[int, Word]]:
         indices = (word.start(), word.end() - 1) if is_plain else range(*word.span())
         placed = [character(index, cos, sin) for index in indices]
         main = max(placed, key=lambda each: (each.text.isalnum(), round(each.size)))
+        is_bold, is_code = _style_of(name := font.value)
         yield (
             round(math.degrees(angle) / 5) * 5 % 360,
             Word(
-                _readable(word[0] if is_plain else _spelled(placed, main), font.value),
+                _readable(word[0] if is_plain else _spelled(placed, main), name),
                 min(each.left for each in placed),
                 max(each.right for each in placed),
                 main.baseline,
                 max(round(main.size, 1), 1.0),
-                bool(flags.value & _FORCE_BOLD or _BOLD_FONT.search(font.value)),
-                bool(_CODE_FONT.search(font.value)),
-                font.value,
+                is_bold or bool(flags.value & _FORCE_BOLD),
+                is_code,
+                name,
                 pdfium.FPDFTextObj_GetTextRenderMode(pdfium.FPDFText_GetTextObject(handle, middle))
                 == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
                 angle,
             ),
         )
+
+
+@lru_cache
+def _style_of(font: bytes) -> tuple[bool, bool]:
+    """Whether the font's name says that it is bold, and that it is for code."""
+    return bool(_BOLD_FONT.search(font)), bool(_CODE_FONT.search(font))
 
 
 def _spelled(placed: list[_Character], main: _Character) -> str:
@@ -190,6 +198,8 @@ def _spelled(placed: list[_Character], main: _Character) -> str:
                     placed[near] = letter._replace(text=unicodedata.normalize("NFC", both))
                     placed[index] = letter._replace(text="")
                     break
+    if all(each.baseline == main.baseline for each in placed):
+        return "".join([each.text for each in placed])
     return "".join(
         shift("".join(each.text for each in run))
         for shift, run in groupby(placed, key=lambda each: shift_of(each, main))
