@@ -1,6 +1,6 @@
 """Contracts and policies often have no headings, but a numbered list of titles over clauses."""
 
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from bs4 import PageElement, Tag
 
@@ -38,5 +38,7 @@ def _title_over_prose(item: Tag) -> list[PageElement]:
 
 
 def _opening(nodes: list[PageElement]) -> str:
-    strings = (string for node in nodes for string in node.strings)
+    strings = chain.from_iterable(
+        node.strings if isinstance(node, Tag) else [node.get_text()] for node in nodes
+    )
     return " ".join("".join(islice(strings, _FIRST_STRINGS)).split())
