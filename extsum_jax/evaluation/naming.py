@@ -1,5 +1,6 @@
 """Names that tell experiments apart by what differs between them."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
@@ -11,6 +12,7 @@ from extsum_jax.evaluation.results import EVALUATIONS
 from extsum_jax.system.terminal import printable
 
 Key = TypeVar("Key", bound=Hashable)
+_AT_STEP = re.compile(r" at step \d+$")
 
 
 class Experiment(NamedTuple):
@@ -26,7 +28,9 @@ def distinct_names(experiments: Mapping[Key, Experiment]) -> dict[Key, str]:
     for describe in (_settings, _corpora, _runs, _folders, _labels):
         alike: dict[tuple[str, ...], list[Key]] = {}
         for key, experiment in experiments.items():
-            alike.setdefault((experiment.name, *details[key]), []).append(key)
+            # A checkpoint is named by its run's settings, even if no other run has that step.
+            name = _AT_STEP.sub("", experiment.name) if describe is _settings else experiment.name
+            alike.setdefault((name, *details[key]), []).append(key)
         for keys in alike.values():
             found = describe([experiments[key] for key in keys])
             if len(set(found)) > 1:

@@ -8,6 +8,7 @@ import pytest
 
 import extsum_jax
 from extsum_jax.evaluation import plots
+from extsum_jax.evaluation.naming import Experiment, distinct_names
 from extsum_jax.evaluation.tables import csv_table, latex_table
 from extsum_jax.rouge.scoring import METRICS
 from extsum_jax.saved.files import ModelFolder
@@ -79,6 +80,12 @@ def test_rows_and_curves_are_named_by_what_differs(tmp_path, figures):
     assert names == [*tested, f"news ({rate}=0.1)", "other (again)", "other (c)"]
     validation = next(axes for axes in curves.axes if axes.get_title() == "validation R-1")
     assert [line.get_ydata().tolist() for line in validation.lines] == [[33]] * 6
+
+
+def test_a_checkpoint_is_named_by_its_runs_settings(tmp_path):
+    rows = {"a": ("news", 1), "a5": ("news at step 5", 1), "b": ("news", 2)}
+    named = {key: Experiment(name, {"width": n}, tmp_path) for key, (name, n) in rows.items()}
+    assert distinct_names(named)["a5"] == "news at step 5 (width=1)"
 
 
 def test_the_order_of_the_arguments_changes_nothing(tmp_path, figures):
