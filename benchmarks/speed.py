@@ -138,16 +138,18 @@ def counting(given: argparse.Namespace) -> None:
     cores, turns = os.sched_getaffinity(0), parts(papers(*TESTS), 40)
     os.sched_setaffinity(0, [min(cores)])
 
-    def entrants(*titles: str) -> list[Entrant]:
-        peers = [Entrant(t, "rouge", given.peers, package=t.replace("-", "_")) for t in titles]
-        return [Entrant("ours", "rouge"), *peers]
+    def entrants(package: str) -> list[Entrant]:
+        title = package.replace("_", "-")
+        return [Entrant("ours", "rouge"), Entrant(title, "rouge", given.peers, package=package)]
 
-    pair = entrants("rouge-score-rs")
+    pair = entrants("rouge_score_rs")
     race("Oracle labels, one core", pair, "label", turns, lambda _: 1, "papers", quality)
-    scorers = entrants("rouge-score-rs", "rouge-score")
-    race("ROUGE, one core", scorers, "score", turns, lambda _: 1, "summaries")
-    *others, reference = ([reply["output"] for reply in each.replies] for each in scorers)
-    np.testing.assert_allclose(others, [reference] * len(others), 1e-12)
+    # Against the fast peer, one pass over a turn would be too short to time.
+    for package, passes in (("rouge_score_rs", 50), ("rouge_score", 1)):
+        pair = entrants(package)
+        leads = [[paper | {"text": paper["text"][:7]} for paper in turn] * passes for turn in turns]
+        race("ROUGE, one core", pair, "score", leads, lambda _: 1, "summaries")
+        np.testing.assert_allclose(*([reply["output"] for reply in e.replies] for e in pair), 1e-12)
     os.sched_setaffinity(0, cores)
 
 

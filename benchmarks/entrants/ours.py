@@ -103,8 +103,7 @@ class OurRouge:
         return [Oracle(document(paper)).extract() for paper in papers]
 
     def score(self, papers: list[Paper]) -> list[list[float]]:
-        leads = [paper | {"text": paper["text"][:7]} for paper in papers]  # all that the peers read
-        return [rouge(document(lead), lead["text"]).tolist() for lead in leads]
+        return [rouge(document(paper), paper["text"]).tolist() for paper in papers]
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ class Rouge:
         return [self._extract(paper["text"], " ".join(paper["summary"])) for paper in papers]
 
     def score(self, papers: list[Paper]) -> list[list[float]]:
-        found = [self.all.score("\n".join(p["summary"]), "\n".join(p["text"][:7])) for p in papers]
+        found = [self.all.score("\n".join(p["summary"]), "\n".join(p["text"])) for p in papers]
         return [[100 * score.fmeasure for score in scores.values()] for scores in found]
 
     def _extract(self, texts: list[str], reference: str) -> list[int]:
