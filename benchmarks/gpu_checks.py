@@ -1,7 +1,8 @@
 """Every accelerator check in one command: parity, learning, throughput and peak memory.
 
-    python benchmarks/gpu_checks.py            BERT-base on all of this host's GPUs or TPU chips
-    python benchmarks/gpu_checks.py --small    a toy model, which also runs on a CPU
+    python benchmarks/gpu_checks.py               BERT-base on all this host's GPUs or TPU chips
+    python benchmarks/gpu_checks.py --modernbert  ModernBERT-base, on rows of 8,192
+    python benchmarks/gpu_checks.py --small       a toy model, which also runs on a CPU
 
 Weights and data are random, so it needs no network, and no packages but jax, flax and optax.
 It exits with 1 if a check fails.
@@ -29,7 +30,14 @@ from extsum_jax.encoder.architecture import Architecture, EncoderSpec
 from extsum_jax.encoder.attention.kernels import KERNELS
 from extsum_jax.encoder.network import Encoder
 from extsum_jax.methods.bertsum.network import BertsumNetwork, LinearHead, bertsum_loss
-from extsum_jax.system.devices import data_mesh, quick_compiling, replicate, replicated, shard_rows
+from extsum_jax.system.devices import (
+    data_mesh,
+    peak_tflops,
+    quick_compiling,
+    replicate,
+    replicated,
+    shard_rows,
+)
 from extsum_jax.training.step import (
     Params,
     TrainState,
@@ -38,8 +46,14 @@ from extsum_jax.training.step import (
     learning_schedule,
 )
 
-# The makers' dense bfloat16 figures, by a part of the device's name.
-PEAK_TFLOPS = {"A100": 312, "H100 80GB HBM3": 989, "H200": 989, "TPU v4": 275, "TPU v5 lite": 197}
+BERT, SMALL_BERT = Architecture(), Architecture(64, 32, 2, 2, 64, 128)
+_ROTARY = {"global_rotary_base": 160_000.0, "local_rotary_base": 10_000.0}
+MODERNBERT = Architecture(
+    *(50368, 768, 22, 12, 1152, 8192, 1e-5, "modernbert"), global_every=3, window=64, **_ROTARY
+)
+SMALL_MODERNBERT = replace(
+    SMALL_BERT, layers=3, positions=640, kind="modernbert", global_every=2, window=8, **_ROTARY
+)
 TOLERANCE = 0.05  # relative; bfloat16 keeps 8 bits, and a wrong mask or scale is off by far more
 SENTENCE_TOKENS, TOPIC_WORDS, WARM_UP_STEPS = 32, 20, 3
 CLS, SEP = 2 * TOPIC_WORDS, 2 * TOPIC_WORDS + 1
@@ -78,7 +92,8 @@ class Checks:
     def parity(self, spec: EncoderSpec, reference: EncoderSpec) -> Verdict:
         """Logits and gradients, on rows that each hold several chunks."""
         sentences = self.shape.positions // SENTENCE_TOKENS
-        batch = self.batch([1 + index % sentences for index in range(3 * jax.device_count())], 0)
+        counts = [1, sentences // 4, sentences // 2] * jax.device_count()
+        batch = self.batch(counts, 0)
         mesh, results = data_mesh(), []
         for each in (spec, reference):
             with jax.set_mesh(mesh):
@@ -116,7 +131,9 @@ class Checks:
             f"warm-up {warm - began:.0f} s",
         ]
         if self.peak_tflops:
-            flops = steps_per_second * self.rows * self.row_flops(batches[0]["slots"].shape[1])
+            length = self.shape.positions
+            per_row = 3 * self.shape.operations(length, length // SENTENCE_TOKENS)
+            flops = steps_per_second * self.rows * per_row
             facts.append(f"{flops / self.peak_tflops / 1e12:.1%} of the bfloat16 peak")
         if memory := jax.local_devices()[0].memory_stats():
             facts.append(f"peak so far {memory['peak_bytes_in_use'] / 2**30:.1f} GiB")
@@ -147,14 +164,7 @@ class Checks:
         sentences = self.shape.positions // SENTENCE_TOKENS
         return self.batch([sentences] * self.rows * jax.device_count(), seed)
 
-    def row_flops(self, slots: int) -> int:
-        """Of one row's matrix products, forward and backward. The last layer runs at `slots`."""
-        width, length = self.shape.width, self.shape.positions
-        queries = (self.shape.layers - 1) * length + slots
-        per_query = 2 * width * (width + length + self.shape.feed_forward)
-        return 6 * (queries * per_query + self.shape.layers * length * 2 * width**2)
-
-    def batch(self, sentence_counts: Sequence[int], seed: int) -> Batch:
+    def batch(self, sentence_counts: Sequence[int], seed: int, share_rows: bool = True) -> Batch:
         """Chunks on one of two topics. A [CLS] can tell its label only by attending to words."""
         random, length, examples = np.random.default_rng(seed), self.shape.positions, []
         for index, count in enumerate(sentence_counts):
@@ -162,7 +172,8 @@ class Checks:
             words = random.integers(TOPIC_WORDS, size=(count, SENTENCE_TOKENS - MARKERS))
             (chunk,) = chunk_examples((words + topic * TOPIC_WORDS).tolist(), length, CLS, SEP)
             examples.append(chunk | {"labels": np.full(len(chunk["tokens"]), topic, np.float32)})
-        (batch,) = pack(examples, length, BatchLimits(jax.device_count(), len(examples) * length))
+        limits = BatchLimits(jax.device_count(), len(examples) * length)
+        (batch,) = pack(examples, length, limits, share_rows)
         return add_sentence_slots(batch)
 
     @cached_property
@@ -191,33 +202,39 @@ def loss_and_logits(
     return bertsum_loss(logits, batch), logits
 
 
-def from_arguments(description: str) -> Checks:
+def new_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--small", action="store_true")
-    parser.add_argument("--rows", type=int, help="per device and step (default: 32; small: 4)")
+    parser.add_argument("--rows", type=int, help="of 512, per device and step (default: 32)")
     parser.add_argument("--peak-tflops", type=float, help="of one device, if it is not known here")
-    arguments = parser.parse_args()
-    if arguments.rows is not None and arguments.rows != padded_size(max(2, arguments.rows)):
-        parser.error("--rows must be one of 2, 3, 4, 6, 8, 12, 16, 24, ..., or it would be padded")
-    if jax.default_backend() == "cpu" and not arguments.small:
-        parser.error("JAX found no accelerator; install its build for yours, or give --small")
-    kind = jax.devices()[0].device_kind
-    known_peak = next((peak for name, peak in PEAK_TFLOPS.items() if name in kind), None)
-    peak = arguments.peak_tflops or known_peak
-    if arguments.small:
-        checks = Checks(Architecture(64, 32, 2, 2, 64, 128), arguments.rows or 4, 30, 3e-3, peak)
+    return parser
+
+
+def checks_for(given: argparse.Namespace, modernbert: bool) -> Checks:
+    if given.rows is not None and given.rows != padded_size(max(2, given.rows)):
+        sys.exit("--rows must be one of 2, 3, 4, 6, 8, 12, 16, 24, ..., or it would be padded")
+    if jax.default_backend() == "cpu" and not given.small:
+        sys.exit("JAX found no accelerator; install its build for yours, or give --small")
+    peak = given.peak_tflops or peak_tflops()
+    if given.small:
+        shape = SMALL_MODERNBERT if modernbert else SMALL_BERT
+        checks = Checks(shape, given.rows or 4, 30, 3e-3, peak)
     else:
-        checks = Checks(Architecture(), arguments.rows or 32, 100, 1e-4, peak)
-    print(f"jax {jax.__version__}, {jax.device_count()} x {kind}, {checks.rows} rows each")
-    print(checks.shape)
+        shape = MODERNBERT if modernbert else BERT
+        checks = Checks(shape, max(2, (given.rows or 32) * 512 // shape.positions), 100, 1e-4, peak)
+    kind = jax.devices()[0].device_kind
+    about = f"jax {jax.__version__}, {jax.device_count()} x {kind}, {checks.rows} rows each"
+    print(about, shape, sep="\n", file=sys.stderr)
     return checks
 
 
 def main() -> int:
-    failed = False
-    for name, check in from_arguments(__doc__).all():
+    parser, failed = new_parser(__doc__), False
+    parser.add_argument("--modernbert", action="store_true")
+    given = parser.parse_args()
+    for name, check in checks_for(given, given.modernbert).all():
         try:
             passed, facts = check()
         except Exception as error:  # one kernel's failure must not hide the other results

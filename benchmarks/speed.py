@@ -42,9 +42,12 @@ def lines(sentences: Sequence[str]) -> list[str]:
     return [" ".join(sentence.split()) for sentence in sentences]
 
 
-def chunks(pattern: str, encoder: str, **labels: Any) -> list[dict[str, list[float]]]:
+def chunks(
+    pattern: str, encoder: str, length: int = 512, **labels: Any
+) -> list[dict[str, list[float]]]:
     config, pretrained = new_config("bertsum"), Pretrained(encoder)
     config.labels.update(labels)
+    config.examples.max_tokens = length
     method = Bertsum(Blueprint(config, pretrained.architecture, pretrained.vocabulary()), "float32")
     labelled = method.training_examples(list(islice(Corpus(data_path(pattern)), 500)))
     return shuffled([{k: v.tolist() for k, v in each.items()} for own in labelled for each in own])
@@ -60,6 +63,10 @@ def parts(items: list[Any], size: int, count: int | None = None) -> list[list[An
 
 def words(paper: Paper) -> int:
     return sum(len(text.split()) for text in paper["text"])
+
+
+def tokens(step: list[dict[str, list[float]]]) -> int:
+    return sum(len(chunk["tokens"]) for chunk in step)
 
 
 def mean_rouge(items: list[Paper], picks: list[list[int]]) -> np.ndarray:
@@ -79,15 +86,13 @@ def training(given: argparse.Namespace, title: str, pattern: str) -> None:
     entrant = partial(Entrant, kind="trainer", encoder=given.encoder)
     torch = partial(entrant, kind="bertsum", python=given.peers)
 
-    def tokens(step: list[dict[str, list[float]]]) -> int:
-        return sum(len(chunk["tokens"]) for chunk in step)
-
     def against(*peers: Entrant) -> None:
         entrants = [entrant("ours"), *peers]
         race(f"Train on {title}", entrants, "train", parts(steps, 1), tokens, "tokens")
 
+    flax = {"encoder.backend": "transformers"}
     # Two races, since all four would not fit in memory together.
-    against(entrant("FlaxBertModel", precision="float32", backend="transformers"))
+    against(entrant("FlaxBertModel", precision="float32", settings=flax))
     against(
         torch("PyTorch as in PreSumm", tuned=False, precision="float32"),
         torch("PyTorch, tuned", tuned=True, precision=fastest_precision()),
@@ -123,6 +128,20 @@ def scoring(given: argparse.Namespace) -> None:
         turns = parts(papers(TESTS[0]), 2, given.turns + 1)
         work = f"Score with BERTSUM in {precision}"
         race(work, entrants, "summarize", turns, words, "words", quality)
+
+
+def modernbert(given: argparse.Namespace) -> None:
+    """A turn is one paper, or one step on a chunk of one. Neither side has attention dropout."""
+    length, options = 4096, {"encoder": given.modernbert, "precision": fastest_precision()}
+    torch = partial(Entrant, "PyTorch, tuned", "bertsum", given.peers, tuned=True, length=length)
+    settings = {"examples.max_tokens": length, "encoder.attention_dropout": 0, "encoder.dropout": 0}
+    long = chunks("arxiv/memsum/train_*", given.modernbert, length)
+    steps = parts([chunk for chunk in long if len(chunk["tokens"]) > 3072], 1, given.turns + 1)
+    entrants = [Entrant("ours", "trainer", settings=settings, **options), torch(**options)]
+    race("Train ModernBERT at 4,096", entrants, "train", parts(steps, 1), tokens, "tokens")
+    entrants = [Entrant("ours", "bertsum", length=length, **options), torch(**options)]
+    turns = parts(papers(TESTS[1]), 1, given.turns + 1)
+    race("Score with ModernBERT at 4,096", entrants, "summarize", turns, words, "words", quality)
 
 
 def summarizing(given: argparse.Namespace) -> None:
@@ -174,12 +193,14 @@ def main() -> None:
     works = {
         "dialogsum": lambda given: training(given, "DialogSum", "dialogsum/dialogsum.train.*"),
         "arxiv": lambda given: training(given, "arXiv", "arxiv/memsum/train_*"),
+        "modernbert": modernbert,
         **{work.__name__: work for work in (learning, scoring, summarizing, counting, starting)},
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("peers", help="the Python of the peers' venv")
     parser.add_argument("--only", nargs="+", choices=works, default=works)
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--modernbert", default="answerdotai/ModernBERT-base")
     parser.add_argument("--batch-size", type=int, default=8)
     parser.add_argument("--turns", type=int, default=3)
     given = parser.parse_args()

@@ -90,6 +90,7 @@ def base_config() -> ConfigDict:
                 "shard_parameters": False,  # FSDP: split parameters and optimizer state too
                 "tokens_per_device": 0,  # a larger step accumulates gradients; 0 picks by hardware
                 "log_every": 20,  # steps between lines of metrics
+                "profile": False,  # write a trace of a few steps to the workdir's profile/
                 "save_seconds": 300.0,  # between checkpoints to resume from
                 "prepared_dir": "",  # if empty, the user's cache, or on several hosts the workdir
             },

@@ -1,6 +1,6 @@
-"""The peers of gpu_speed.py: BERTSUM with random weights, in bfloat16, on rows without padding."""
+"""The peers of gpu_speed.py: BERTSUM with random weights, in bfloat16."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import torch
-from transformers import BertConfig, BertModel
+from transformers import AutoModel, ModernBertConfig
 
 Batch = Mapping[str, Any]
 RATE = 1e-5
@@ -66,34 +66,69 @@ def flax_trainer(shape: Any) -> Callable[[Batch, int], jax.Array]:
     return take_step
 
 
-def torch_trainer(
-    config: BertConfig, device: str, compiled: bool
-) -> Callable[[Batch, int], torch.Tensor]:
-    """Full rows need no attention mask, which lets SDPA use its fastest kernel."""
-    with torch.device(device):
-        bert = BertModel(config, add_pooling_layer=False)
-        head = torch.nn.Linear(config.hidden_size, 1)
-    parameters = [*bert.parameters(), *head.parameters()]
-    optimizer = torch.optim.AdamW(parameters, RATE, eps=1e-6, fused=True)
-    if compiled:  # compiled whole, transformers builds a mask, and is slower than uncompiled
-        for layer in bert.encoder.layer:
-            layer.compile()
+def modernbert_config(shape: Any, dropout: float, **options: Any) -> ModernBertConfig:
+    return ModernBertConfig(
+        vocab_size=shape.vocabulary_size,
+        hidden_size=shape.width,
+        intermediate_size=shape.feed_forward,
+        num_hidden_layers=shape.layers,
+        num_attention_heads=shape.heads,
+        global_attn_every_n_layers=shape.global_every,
+        local_attention=2 * shape.window,
+        embedding_dropout=dropout,
+        mlp_dropout=dropout,
+        pad_token_id=0,
+        **options,
+    )
 
-    def take_step(batch: Batch, seed: int) -> torch.Tensor:
-        tokens, types, labels, sentence = (
-            torch.from_numpy(batch[name]).to(device, non_blocking=True)
-            for name in ("tokens", "types", "labels", "sentence")
-        )
-        with torch.autocast(device, torch.bfloat16):
-            states = bert(tokens, token_type_ids=types.int()).last_hidden_state
-        is_cls = (sentence >= 0).float()
+
+class TorchBertsum:
+    """Each row is one example. Full rows get no mask, which lets SDPA use its fastest kernel."""
+
+    def __init__(self, config: Any, compiled: bool) -> None:
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.is_bert = config.model_type == "bert"
+        with torch.device(self.device):
+            self.encoder = AutoModel.from_config(config)
+            self.head = torch.nn.Linear(config.hidden_size, 1)
+        self.encoder.pooler = None
+        self.parameters = [*self.encoder.parameters(), *self.head.parameters()]
+        self.optimizer = torch.optim.AdamW(self.parameters, RATE, eps=1e-6, fused=True)
+        torch.compiler.config.recompile_limit = 256  # or later entrants would not be compiled
+        if compiled:  # compiled whole, transformers builds a mask, and is slower than uncompiled
+            for layer in self.encoder.encoder.layer if self.is_bert else self.encoder.layers:
+                layer.compile()
+
+    def train(self, batch: Batch, seed: int) -> torch.Tensor:
+        with torch.autocast(self.device, torch.bfloat16):
+            states = self._states(batch)
+        is_cls = self._tensor((batch["sentence"] >= 0) & (batch["segments"] > 0)).float()
         loss = torch.nn.functional.binary_cross_entropy_with_logits(
-            head(states.float())[..., 0], labels, is_cls / is_cls.sum(), reduction="sum"
+            self.head(states.float())[..., 0],
+            self._tensor(batch["labels"]),
+            is_cls / is_cls.sum(),
+            reduction="sum",
         )
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
+        torch.nn.utils.clip_grad_norm_(self.parameters, 1.0)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
         return loss.detach()
 
-    return take_step
+    def score(self, batches: Sequence[Batch]) -> list[np.ndarray]:
+        self.encoder.bfloat16().eval()
+        with torch.inference_mode():
+            logits = [self.head(self._states(batch).float()) for batch in batches]
+        return [each.cpu().numpy() for each in logits]
+
+    def _states(self, batch: Batch) -> torch.Tensor:
+        inputs = {"input_ids": batch["tokens"]}
+        if self.is_bert:
+            inputs["token_type_ids"] = batch["types"].astype(np.int32)
+        if not batch["segments"].all():
+            inputs["attention_mask"] = batch["segments"] > 0
+        tensors = {name: self._tensor(array) for name, array in inputs.items()}
+        return self.encoder(**tensors).last_hidden_state
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device, non_blocking=True)

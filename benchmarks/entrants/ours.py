@@ -12,7 +12,7 @@ from serving import serve
 
 import extsum_jax
 from extsum_jax import Document
-from extsum_jax.config import data_path
+from extsum_jax.config import data_path, override
 from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.methods.bertsum.method import Bertsum
 from extsum_jax.methods.blueprint import Blueprint
@@ -34,9 +34,9 @@ def picks(model: extsum_jax.Summarizer, papers: list[Paper], **length: int) -> l
     return [summary.indices for summary in model.pipe([p["text"] for p in papers], **length)]
 
 
-def untrained_bertsum(encoder: str, backend: str = "packed") -> tuple[Blueprint, Any]:
+def untrained_bertsum(encoder: str, settings: dict[str, Any]) -> tuple[Blueprint, Any]:
     config, pretrained = extsum_jax.new_config("bertsum"), Pretrained(encoder)
-    config.encoder.backend = backend
+    override(config, settings)
     blueprint = Blueprint(config, pretrained.architecture, pretrained.vocabulary())
     kernel = np.random.default_rng(0).normal(0, 0.02, (pretrained.architecture.width, 1))
     head = {"score": {"kernel": np.float32(kernel), "bias": np.zeros(1, np.float32)}}
@@ -44,8 +44,8 @@ def untrained_bertsum(encoder: str, backend: str = "packed") -> tuple[Blueprint,
 
 
 class OurBertsum:
-    def __init__(self, encoder: str, precision: str) -> None:
-        blueprint, params = untrained_bertsum(encoder)
+    def __init__(self, encoder: str, precision: str, length: int = 512) -> None:
+        blueprint, params = untrained_bertsum(encoder, {"examples.max_tokens": length})
         self.model = Predictor(blueprint, precision).summarizer(jax.device_put(params))
 
     def summarize(self, papers: list[Paper]) -> list[Any]:
@@ -53,9 +53,9 @@ class OurBertsum:
 
 
 class OurBertsumInTraining:
-    def __init__(self, encoder: str, precision: str = "", backend: str = "packed") -> None:
+    def __init__(self, encoder: str, precision: str = "", settings: Any = ()) -> None:
         reuse_freed_memory()  # first, as in `extsum train`
-        blueprint, params = untrained_bertsum(encoder, backend)
+        blueprint, params = untrained_bertsum(encoder, dict(settings))
         self.method = Bertsum(blueprint, precision or fastest_precision())
         self.step, self.state = start_optimizing(self.method, params, 1000)
 

@@ -5,23 +5,25 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from transformers import AutoTokenizer, BertModel
+from transformers import AutoModel, AutoTokenizer
 
 Chunk = dict[str, list[float]]  # `sentence` is the sentence's index at each [CLS], else -1
 _BATCH_TOKENS = 2048  # small batches stay in the CPU's cache
 
 
 class TorchBertsum:
-    def __init__(self, encoder: str, tuned: bool, precision: str, rate: float = 1e-5) -> None:
+    def __init__(
+        self, encoder: str, tuned: bool, precision: str, rate: float = 1e-5, length: int = 512
+    ) -> None:
         torch.manual_seed(0)
         if tuned:  # glibc keeps freed memory, as it does for us
             for option, value in ((-4, 0), (-1, -1)):
                 ctypes.CDLL(None).mallopt(option, value)
         self.tuned, self.rounds = tuned, precision == "bfloat16"
         self.tokenizer = AutoTokenizer.from_pretrained(encoder)
-        self.bert = BertModel.from_pretrained(
-            encoder, add_pooling_layer=False, attn_implementation="sdpa" if tuned else "eager"
-        )
+        self.length, attention = length, "sdpa" if tuned else "eager"
+        self.bert = AutoModel.from_pretrained(encoder, attn_implementation=attention)
+        self.bert.pooler = None
         self.head = torch.nn.Linear(self.bert.config.hidden_size, 1)
         kernel = np.random.default_rng(0).normal(0, 0.02, self.head.weight.shape)
         self.head.load_state_dict({"weight": torch.tensor(kernel), "bias": torch.zeros(1)})
@@ -57,22 +59,24 @@ class TorchBertsum:
     def _logits(self, batch: list[Chunk]) -> torch.Tensor:
         """[chunks, tokens]"""
         mask = _padded(batch, "types", -1) >= 0
+        is_bert = self.bert.config.model_type == "bert"
+        types = {"token_type_ids": _padded(batch, "types")} if is_bert else {}
         mixed = self.rounds and self.bert.dtype == torch.float32
         with torch.autocast("cpu", torch.bfloat16, enabled=mixed):
-            outputs = self.bert(_padded(batch, "tokens"), mask, _padded(batch, "types"))
+            outputs = self.bert(_padded(batch, "tokens"), mask, **types)
         return self.head(outputs.last_hidden_state.float())[..., 0]
 
     def _batches(self, chunks: list[Chunk]) -> Iterator[list[Chunk]]:
         rest = sorted(chunks, key=lambda chunk: -len(chunk["tokens"]))
         while rest:
-            size = _BATCH_TOKENS // len(rest[0]["tokens"]) if self.tuned else len(rest)
+            size = max(1, _BATCH_TOKENS // len(rest[0]["tokens"])) if self.tuned else len(rest)
             yield rest[:size]
             rest = rest[size:]
 
     def _chunks(self, paper: dict[str, list[str]], first: int) -> list[Chunk]:
         chunks: list[Chunk] = []
         for index, ids in enumerate(self.tokenizer(paper["text"], truncation=True).input_ids):
-            if not chunks or len(chunks[-1]["tokens"]) + len(ids) > 512:
+            if not chunks or len(chunks[-1]["tokens"]) + len(ids) > self.length:
                 chunks.append({"tokens": [], "types": [], "sentence": []})
             chunk = chunks[-1]
             chunk["tokens"] += ids

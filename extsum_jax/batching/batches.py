@@ -18,6 +18,8 @@ class BatchLimits:
     tokens_per_device: int = 1024  # more than this is split into several batches
     # (rows, length) of a run's first packed batches, which later ones keep to if they can
     shapes: frozenset[tuple[int, int]] = frozenset()
+    # The devices that this host feeds, if not all. Others' rows need only have the right shape.
+    own_devices: tuple[int, ...] = ()
 
 
 def padded_size(size: int) -> int:

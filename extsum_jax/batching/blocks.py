@@ -9,6 +9,7 @@ from extsum_jax.batching.chunks import MARKERS
 
 # A longer stream is handled in windows, which bounds memory whatever the document's length.
 WINDOW_BLOCKS = 48
+_WINDOW_TOKENS = 6 * 8192  # so that long blocks come fewer to a window
 
 
 def block_examples(stream: Example, block_tokens: int, cls: int, sep: int) -> list[Example]:
@@ -25,10 +26,11 @@ def block_examples(stream: Example, block_tokens: int, cls: int, sep: int) -> li
         wrapped[name] = np.zeros((length + MARKERS * blocks, *values.shape[1:]), values.dtype)
         wrapped[name][columns] = values
     wrapped["tokens"][~wrapped["scored"]] = [cls, sep] * blocks
-    if blocks <= WINDOW_BLOCKS:
+    most = min(WINDOW_BLOCKS, max(3, _WINDOW_TOKENS // block_tokens))
+    if blocks <= most:
         return [wrapped] if blocks else []
 
-    windows, stride = [], (WINDOW_BLOCKS - 2) * block_tokens
+    windows, stride = [], (most - 2) * block_tokens
     for start in range(0, len(wrapped["tokens"]), stride):
         before = min(start, block_tokens)
         span = slice(start - before, start + stride + block_tokens)

@@ -28,6 +28,16 @@ class Architecture:
         """0 for a global layer."""
         return self.window if layer % self.global_every else 0
 
+    def operations(self, tokens: int, last_queries: int) -> int:
+        """Of one example's matrix products, forward. The last layer may have fewer queries."""
+        feed_forward = self.feed_forward * (3 if self.kind == "modernbert" else 2)  # its gate
+        total = self.layers * tokens * 2 * self.width  # keys and values
+        for layer in range(self.layers):
+            keys = min(tokens, 2 * self.window + 1) if self.window_of(layer) else tokens
+            queries = last_queries if layer == self.layers - 1 else tokens
+            total += queries * (2 * self.width + 2 * keys + feed_forward)
+        return 2 * self.width * total
+
 
 @dataclass(frozen=True)
 class EncoderSpec:

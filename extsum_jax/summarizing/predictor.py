@@ -49,6 +49,8 @@ class Predictor:
         identity = repr([shaping, self.method.blueprint.architecture, self.method.dtype])
         # A stored program would fix how rows are split, and others' networks may use any setting.
         is_storable = jax.device_count() == 1 and not code_digest(self.config.method)
+        # Nor can one hold the call to cuDNN that `auto` may make.
+        is_storable &= self.config.encoder.attention != "auto" or jax.default_backend() != "gpu"
         return Runner(traced_once(self.outputs, identity) if is_storable else self.outputs)
 
     def outputs(self, params: Any, batch: Any) -> Any:

@@ -12,6 +12,8 @@ from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 from extsum_jax.errors import InputError
 
 _AUTO = (AxisType.Auto,)
+# The makers' dense bfloat16 figures, by a part of the device's name.
+_PEAK_TFLOPS = {"A100": 312, "H100 80GB HBM3": 989, "H200": 989, "TPU v4": 275, "TPU v5 lite": 197}
 
 
 def reuse_freed_memory() -> None:
@@ -40,6 +42,11 @@ def data_mesh() -> Mesh:
         jax.make_mesh((len(own),), ("rows",), _AUTO, devices=own).devices for own in slices.values()
     ]
     return Mesh(np.concatenate(rings), ("rows",), axis_types=_AUTO)
+
+
+def own_devices(mesh: Mesh) -> tuple[int, ...]:
+    """The places of this host's devices in the mesh, which are those of their shares of rows."""
+    return tuple(place for place, device in enumerate(mesh.devices) if device in mesh.local_devices)
 
 
 def replicated(mesh: Mesh) -> NamedSharding:
@@ -84,6 +91,12 @@ def require_platform(platform: str) -> None:
             f"this run is meant for a {platform}, but JAX found only a {jax.default_backend()}. "
             "Install the matching build of JAX, such as jax[cuda12] or jax[tpu]."
         )
+
+
+def peak_tflops() -> float | None:
+    """Of one device in bfloat16, if it is known."""
+    kind = jax.local_devices()[0].device_kind
+    return next((peak for name, peak in _PEAK_TFLOPS.items() if name in kind), None)
 
 
 def fastest_precision() -> str:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
@@ -21,11 +21,14 @@ from extsum_jax.datasets.pipeline import step_examples, steps_per_epoch
 from extsum_jax.datasets.prepared import Prepared
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Method
+from extsum_jax.methods.registry import code_digest
 from extsum_jax.saved.checkpoints import Checkpoints
+from extsum_jax.system.devices import data_mesh, own_devices
 from extsum_jax.training.feed import WARM_UP_STEPS, Step, packed_ahead, training_limits
 from extsum_jax.training.metrics import MetricWriter
 from extsum_jax.training.optimization import start_optimizing, total_steps
 from extsum_jax.training.preemption import preemption_notice
+from extsum_jax.training.profiling import Trace, encoder_operations, utilization
 from extsum_jax.training.start import Start, initial_params
 from extsum_jax.training.step import TrainState, TrainStep, learning_schedule
 from extsum_jax.training.validation import Validation
@@ -45,6 +48,7 @@ class _Interval:
     started: float = field(default_factory=time.perf_counter)
     metrics: list[dict[str, jax.Array]] = field(default_factory=list)
     tokens: int = 0
+    operations: int = 0
     data_seconds: float = 0.0
 
     def summary(self) -> dict[str, float]:
@@ -54,6 +58,7 @@ class _Interval:
             "tokens_per_second": self.tokens / seconds,
             "step_seconds": seconds / len(steps),
             "data_wait_seconds": self.data_seconds / len(steps),
+            **utilization(self.operations / seconds),
         }
 
 
@@ -66,6 +71,8 @@ def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) 
     first_steps = list(islice(steps_from(0), min(steps_per_epoch(prepared, size), WARM_UP_STEPS)))
     limits = training_limits(config.runtime.tokens_per_device, start.blueprint.architecture)
     limits = method.with_shapes_of(limits, first_steps)
+    if not code_digest(config.method):  # a researcher's `batches` may read every host's rows
+        limits = replace(limits, own_devices=own_devices(data_mesh()))
     sample = method.batches(first_steps[0][:1], BatchLimits())[0]
     train_step, state = start_optimizing(method, initial_params(start, method, sample), steps)
     still_ours = record_start(run, method, splits, prepared)  # so a bad start leaves no run behind
@@ -84,6 +91,7 @@ def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) 
         closing(Checkpoints(run, config.train.keep_best, still_ours)) as checkpoints,
         closing(packed_ahead(method, islice(steps_from(done), steps - done), limits)) as stream,
         closing(MetricWriter(run, done, steps)) as writer,
+        closing(Trace(run, range(done + 1, steps + 1), config.runtime.profile)) as trace,
     ):
         if done:
             logger.info("resuming after step %d", done)
@@ -91,7 +99,16 @@ def optimize(start: Start, prepared: Prepared, splits: Splits, run: epath.Path) 
         writer.write_config(done + 1, config)
         remaining = range(done + 1, steps + 1)
         _run_steps(
-            method, train_step, state, stream, remaining, validation, checkpoints, writer, preempted
+            method,
+            train_step,
+            state,
+            stream,
+            remaining,
+            validation,
+            checkpoints,
+            writer,
+            trace,
+            preempted,
         )
 
 
@@ -104,6 +121,7 @@ def _run_steps(
     validate: Validation,
     checkpoints: Checkpoints,
     writer: MetricWriter,
+    trace: Trace,
     preempted: threading.Event,
 ) -> None:
     """Take `steps`, numbered from 1, with one item of `stream` for each."""
@@ -123,6 +141,7 @@ def _run_steps(
         validate_and_keep(0)
     interval, saved_at = _Interval(), time.monotonic()
     for step in steps:
+        trace.before(step, state)
         waiting_since = time.perf_counter()
         examples, batches = next(stream)
         interval.data_seconds += time.perf_counter() - waiting_since
@@ -132,6 +151,8 @@ def _run_steps(
         state, metrics = train_step(state, batches, len(examples), dropout_seed)
         interval.metrics.append(metrics)
         interval.tokens += sum(map(method.token_count, examples))
+        interval.operations += encoder_operations(method.blueprint, examples)
+        trace.after(step, state)
         writer.bar.update()
         # Several hosts can only stop together, which they agree on when they next log.
         stopping = preempted.is_set() and jax.process_count() == 1

@@ -64,6 +64,8 @@ class MetricWriter:
             logger.info("step %d: validation %s", step, scores.replace("validation_", ""))
             return
         status = f"loss {metrics['loss']:.4f}, {metrics['tokens_per_second']:,.0f} tokens/s"
+        if "peak_share" in metrics:
+            status += f", {metrics['peak_share']:.0%} of the peak"
         self.bar.set_postfix_str(status)
         if self.bar.disable and time.monotonic() - self._last_line > _QUIET_SECONDS:
             self._last_line = time.monotonic()

@@ -93,13 +93,15 @@ class TrainStep:
         def zeros(params: Params) -> tuple[jax.Array, Params]:
             return jnp.zeros(()), jax.tree.map(jnp.zeros_like, params)
 
-        def accumulate(sums: Any, trainable: Params, frozen: Params, batch: Any, seed: Any) -> Any:
+        def terms(trainable: Params, frozen: Params, batch: Any, seed: Any) -> Any:
             def gathered_loss(params: Params) -> jax.Array:
                 # Sharded parameters are gathered for use; otherwise XLA may split the features.
                 return loss(jax.lax.with_sharding_constraint(params | frozen, whole), batch, seed)
 
-            terms = jax.value_and_grad(gathered_loss)(trainable)
-            return jax.tree.map(jnp.add, sums, terms)
+            return jax.value_and_grad(gathered_loss)(trainable)
+
+        def accumulate(sums: Any, *inputs: Any) -> Any:
+            return jax.tree.map(jnp.add, sums, terms(*inputs))
 
         def apply(sums: Any, trainable: Params, optimizer_state: Any, examples: jax.Array) -> Any:
             mean_loss, gradients = jax.tree.map(lambda total: total / examples, sums)
@@ -108,6 +110,9 @@ class TrainStep:
             metrics = {"loss": mean_loss, "gradient_norm": optax.tree.norm(gradients)}
             return zeros(trainable), trainable, optimizer_state, metrics
 
+        def at_once(trainable: Params, optimizer_state: Any, examples: Any, *inputs: Any) -> Any:
+            return apply(terms(trainable, *inputs), trainable, optimizer_state, examples)[1:]
+
         shardings = jax.tree.map(lambda array: array.sharding, like)
         summed = whole, shardings.trainable
         applied = summed, shardings.trainable, shardings.optimizer, whole
@@ -115,6 +120,9 @@ class TrainStep:
         self._zeros = jit(zeros, out_shardings=summed)
         self._accumulate = jit(accumulate, out_shardings=summed, donate_argnums=0)
         self._apply = jit(apply, out_shardings=applied, donate_argnums=(0, 1, 2))
+        self._at_once = jit(at_once, out_shardings=applied[1:], donate_argnums=(0, 1))
+        # One program spares the sums' memory, but compiles the optimizer for each shape.
+        self._joins_programs = bfloat16_encoder and jax.default_backend() != "cpu"
 
     def __call__(
         self, state: TrainState, batches: Sequence[Batch], examples: int, seed: int
@@ -122,6 +130,12 @@ class TrainStep:
         """Consumes `state`. The metrics stay on the device until someone reads them."""
         trainable, frozen, optimizer_state = state
         with jax.set_mesh(self._mesh):
+            if self._joins_programs and len(batches) == 1:
+                inputs = frozen, shard_rows(batches[0], self._mesh), np.uint32(seed)
+                trainable, optimizer_state, metrics = self._at_once(
+                    trainable, optimizer_state, np.float32(examples), *inputs
+                )
+                return TrainState(trainable, frozen, optimizer_state), metrics
             sums = self._sums or self._zeros(trainable)
             for batch in batches:
                 rows = shard_rows(batch, self._mesh)

@@ -122,3 +122,31 @@ def test_one_huge_paper_among_the_first_does_not_inflate_all_later_ones():
     limits = BatchLimits(1, 1024, frozenset([(2, 512), (96, 512)]))
     rows = [len(pack([{"tokens": np.ones(n * 512)}], 512, limits)[0]["tokens"]) for n in (7, 50)]
     assert rows == [8, 96]
+
+
+def test_long_rows_are_cut_to_what_their_batch_holds():
+    examples = [{"tokens": np.arange(size)} for size in (4000, 2900, 1300, 100, 5000)]
+    batches = pack(examples, 4096, BatchLimits())
+    assert [batch["tokens"].shape for batch in batches] == [(2, 4096), (1, 4096), (1, 1536)]
+    real = [batch["segments"] > 0 for batch in batches]
+    serials, tokens = ([b[name] for b in batches] for name in ("serial", "tokens"))
+    restored = unpack(map(np.extract, real, serials), map(np.extract, real, tokens))
+    np.testing.assert_array_equal(restored, np.concatenate([e["tokens"] for e in examples]))
+
+
+@given(lengths)
+def test_a_host_that_fills_only_its_own_rows_has_them_as_in_the_whole_batch(sizes):
+    chunks = chunk_examples(numbered(sizes), 32, CLS, SEP)
+    whole, own = (
+        map(add_sentence_slots, pack(chunks, 32, BatchLimits(4, 64, own_devices=devices)))
+        for devices in ((), (1, 2))
+    )
+    for expected, found in zip(whole, own, strict=True):
+        for name, array in expected.items():
+            np.testing.assert_array_equal(np.split(found[name], 4)[1:3], np.split(array, 4)[1:3])
+
+
+def test_a_window_of_long_blocks_has_few_of_them():
+    windows = block_examples(token_stream([[5] * 100_000]), 8192, CLS, SEP)
+    assert max(len(window["tokens"]) for window in windows) == 6 * 8192
+    assert sum(window["scored"].sum() for window in windows) == 100_000

@@ -64,9 +64,11 @@ def pack_tokens(
     unlimited = BatchLimits(1, 1 << 40)
     packed = [pack(row or [nothing], block_tokens, unlimited, share)[0] for row in members]
     blocks = padded_size(max(len(part["tokens"]) for part in packed))
-    batch = {name: np.zeros((rows, blocks, block_tokens), np.int32) for name in packed[0]}
+    # Long blocks are seldom full, so a batch takes no more of one than it needs.
+    length = max(min(block_tokens, 512), *(part["tokens"].shape[1] for part in packed))
+    batch = {name: np.zeros((rows, blocks, length), np.int32) for name in packed[0]}
     for row, part in enumerate(packed):
         for name, values in part.items():
             batch[name][row, : len(values), : values.shape[1]] = values
     batch["serial"] = batch.pop("own_serial")
-    return {name: values.reshape(-1, block_tokens) for name, values in batch.items()}
+    return {name: values.reshape(-1, length) for name, values in batch.items()}
