@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import flax
@@ -33,14 +34,25 @@ def traced_once(function: Callable[..., Any], identity: str) -> Callable[..., An
         with suppress(OSError):
             content = path.read_bytes()
             if _signed(content[_DIGEST_BYTES:]) == content:
-                return jax.export.deserialize(bytearray(content[_DIGEST_BYTES:])).call(*arguments)
+                return _call(jax.export.deserialize(bytearray(content[_DIGEST_BYTES:])), arguments)
         program = jax.export.export(jax.jit(function), disabled_checks=_SAME_JAX)(*shapes)
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, _signed(bytes(program.serialize())))
-        return program.call(*arguments)
+        return _call(program, arguments)
 
     return stored
+
+
+def _call(program: jax.export.Exported, arguments: tuple[Any, ...]) -> Any:
+    """For a program marked "cpu", JAX imports SciPy's LAPACK, which is slow and which none uses.
+
+    The mark is not needed, since the key holds the platform.
+    """
+    if program.platforms != ("cpu",):
+        return program.call(*arguments)
+    unchecked = (*program.disabled_safety_checks, jax.export.DisabledSafetyCheck.platform())
+    return replace(program, platforms=("any",), disabled_safety_checks=unchecked).call(*arguments)
 
 
 def _signed(content: bytes) -> bytes:

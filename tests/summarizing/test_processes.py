@@ -54,10 +54,11 @@ def test_a_model_that_has_changed_is_refused_when_called_and_not_when_unpickled(
 
 def test_forked_workers_work_until_jax_has_started_and_then_name_the_remedy(tmp_path):
     script = """
-import multiprocessing
+import multiprocessing, sys
 with multiprocessing.get_context("fork").Pool(1) as pool:
     forked = pool.map(model, texts)
 assert forked == list(map(model, texts))
+assert "scipy.linalg" not in sys.modules  # it would add a tenth to the start
 with multiprocessing.get_context("fork").Pool(1, extsum_jax.load) as pool:
     with pytest.raises(extsum_jax.InputError, match="set_start_method"):
         pool.map(model, texts)
