@@ -86,7 +86,7 @@ def test_a_stopped_run_ends_with_the_scores_of_the_unbroken_one(home, golden):
 
 def test_a_stopped_coverage_run_goes_on_from_its_prepared_data(home, golden):
     run, prepared = home / "stopped" / "coverage", set((home / "prepared").iterdir())
-    resume(run, golden)
+    extsum_jax.train(None, run)
     lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     assert [line["step"] for line in lines if "loss" in line] == [1, 2, 3, 4]
     assert set((home / "prepared").iterdir()) == prepared
