@@ -15,7 +15,8 @@ Settings = Iterator[tuple[str, int]]  # dotted keys, and the lines that set them
 def key_comments(file: Path) -> dict[str, str]:
     """For each key that the file sets, the comment on its line or else just above it."""
     source = file.read_bytes()
-    beside, alone = {}, {}
+    beside: dict[int, str] = {}
+    alone: dict[int, str] = {}
     for token in tokenize.tokenize(io.BytesIO(source).readline):
         if token.type == tokenize.COMMENT:
             comments = alone if token.line.lstrip().startswith("#") else beside
