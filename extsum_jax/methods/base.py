@@ -61,9 +61,18 @@ class Method(ABC):
             "If the corpus is public, give --public-corpus."
         )
 
+    @property
+    def takes_queries(self) -> bool:
+        """Whether the model reads `Document.query`."""
+        return False
+
     @abstractmethod
     def training_examples(self, documents: Sequence[Document]) -> list[list[Example]]:
         """The labelled examples of each document."""
+
+    def preparing_weights(self) -> bytes:
+        """A checksum of the weights of any network that `training_examples` runs."""
+        return b""
 
     def prepared_documents(self, placed: Sequence[tuple[int, Document]]) -> list[PreparedDocument]:
         """What the prepared dataset holds for documents at these places in the corpus."""

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from extsum_jax.document import Document
-from extsum_jax.rouge.words import tokenizer_for
+from extsum_jax.rouge.words import WordTokenizer, tokenizer_for
 
 START = 0  # the unigram that stands before each sentence's first word
 
@@ -21,9 +21,9 @@ class Ngrams:
     tell a model how a sentence opens.
     """
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, tokenizer: WordTokenizer | None = None) -> None:
         # A prediction must not depend on the references, not even through the choice of script.
-        self.tokenizer = tokenizer_for(replace(document, references=()))
+        self.tokenizer = tokenizer or tokenizer_for(replace(document, references=()))
         sentences = [self.tokenizer.tokenize(text) for text in document.texts]
         words = list(chain.from_iterable(sentences))
         self.stems = list(dict.fromkeys(["", *words]))  # [unigrams]

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,22 +17,23 @@ _COLUMNS = 5  # see `_observe`; tables of format 1 lack the last
 
 
 def count_priors(documents: Iterable[Document], kept: Sequence[int]) -> dict[str, np.ndarray]:
-    """Tables of the `kept` commonest unigrams and bigrams. A repeated document counts once."""
-    counted: set[int] = set()
+    """Tables of the `kept` commonest unigrams and bigrams. A repeated text counts once."""
+    counted: dict[int, int] = {}  # by text, since several queries may share one
     parts: list[list[tuple[np.ndarray, np.ndarray]]] = [
         [(np.zeros(0, np.uint32), np.zeros((0, _COLUMNS), np.float32))] for _ in ORDERS
     ]
     for document in documents:
-        if not document.references or _fingerprint(document) in counted:
+        text = _fingerprint(replace(document, query=None))
+        if not document.references or text in counted:
             continue
-        counted.add(_fingerprint(document))
+        counted[text] = _fingerprint(document)
         ngrams = Ngrams(document)
         for part, keys, own in zip(parts, ngrams.keys, _observe(document, ngrams), strict=True):
             part.append((keys, own))
             if len(part) > _MERGE_EVERY:
                 part[:] = [_merge(part)]
 
-    tables = {"counted": np.array(sorted(counted), np.uint32)}
+    tables = {"counted": np.array(sorted(counted.values()), np.uint32)}
     for order, part, size in zip(ORDERS, parts, kept, strict=True):
         keys, sums = _merge(part)
         floor = max(_FEWEST_DOCUMENTS, count_to_beat(sums[:, 0], size) + 1)
@@ -56,13 +58,19 @@ def look_up(
         own = _observe(training_on, ngrams)
     priors = []
     for order, keys, excluded in zip(ORDERS, ngrams.keys, own, strict=True):
-        row, found = _find(tables[f"{order}_keys"], keys)
+        row, found = find_keys(tables[f"{order}_keys"], keys)
         sums = np.zeros((len(keys), 1 + tables[f"{order}_means"].shape[1]), np.float32)
         sums[found, 0] = tables[f"{order}_documents"][row[found]]
         sums[found, 1:] = tables[f"{order}_means"][row[found]] * sums[found, :1]
         sums = np.maximum(sums - excluded[..., : sums.shape[1]], 0)
         priors.append(sums * (sums[:, :1] >= tables[f"{order}_floor"]))
     return priors
+
+
+def rarity_of(tables: dict[str, np.ndarray], sums: np.ndarray) -> np.ndarray:
+    """From 0, in every document, to 1, in none: [n-grams, columns] from `look_up` -> [n-grams]."""
+    corpus = len(tables["counted"])
+    return np.log((corpus + 1) / (sums[:, 0] + 1)) / np.log(corpus + 2)
 
 
 def _observe(document: Document, ngrams: Ngrams) -> list[np.ndarray]:
@@ -99,7 +107,8 @@ def count_to_beat(counts: np.ndarray, size: int) -> int:
     return int(np.sort(counts)[-size - 1]) if len(counts) > size else 0
 
 
-def _find(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_keys(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's row in the sorted table, and whether it is there: [keys], [keys]."""
     row = np.searchsorted(table, keys)
     found = row < len(table)
     found[found] = table[row[found]] == keys[found]
@@ -107,5 +116,5 @@ def _find(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _fingerprint(document: Document) -> int:
-    text = "\n".join(document.texts).encode(errors="replace")
+    text = "\n".join([*document.texts, *filter(None, [document.query])]).encode(errors="replace")
     return int.from_bytes(hashlib.blake2b(text, digest_size=4).digest())

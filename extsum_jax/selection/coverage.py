@@ -1,17 +1,14 @@
 """Choose the set of sentences with the highest expected ROUGE-1 + ROUGE-2 F1."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Self
 
 import numpy as np
 
 from extsum_jax.document import Document
-from extsum_jax.rouge.ngrams import Ngrams
 from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
-from extsum_jax.selection.readable import readable_sentences
+from extsum_jax.selection.expected_rouge import ExpectedRouge
 
 # Past this many picks a step adds several sentences and nothing is swapped, so that the number of
 # passes over the document grows only with the logarithm of the summary's length.
@@ -19,56 +16,6 @@ _EXACT_PICKS = 32
 _SWAP_ROUNDS = 2
 _OPENING_ROUNDS = 6
 _TIE = 1e-9
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """What the reference will say. Level k is the logit of a (k + 1)-th use, given k of them."""
-
-    unigrams: np.ndarray  # [unigrams, levels]
-    bigrams: np.ndarray  # [bigrams, levels]
-    length: float  # in words
-
-
-class ExpectedRouge:
-    """Expected hits are additive: the k-th use of an n-gram hits if the reference has k of it.
-
-    The bigram that spans two sentences is left out, and F1's denominator is the same for both
-    orders. With `bigram_weight` w, a set scores 2 (unigram hits + w bigram hits) / both lengths.
-    """
-
-    def __init__(self, ngrams: Ngrams, forecast: Forecast, bigram_weight: float) -> None:
-        levels = max(forecast.unigrams.shape[1], forecast.bigrams.shape[1])
-        split = len(forecast.unigrams)
-        self._worth = np.zeros((split + len(forecast.bigrams), levels + 1), np.float32)
-        self._worth[:split, : forecast.unigrams.shape[1]] = _at_least(forecast.unigrams)
-        self._worth[split:, : forecast.bigrams.shape[1]] = bigram_weight * _at_least(
-            forecast.bigrams
-        )
-        inside = ~ngrams.opens
-        ids = np.append(ngrams.unigram, ngrams.bigram[inside] + split)
-        owner = np.append(ngrams.sentence, ngrams.sentence[inside])
-        code = np.sort(owner.astype(np.int64) * len(self._worth) + ids)
-        # One entry per use of an n-gram, with the number of earlier uses in the same sentence.
-        self._owner, self._ids = np.divmod(code, len(self._worth))
-        self._earlier = np.arange(len(code)) - np.searchsorted(code, code)
-        self._lengths, self._reference_length = ngrams.lengths, max(forecast.length, 1.0)
-
-    def scores_with(self, chosen: Sequence[int]) -> tuple[float, np.ndarray]:
-        """The score of `chosen`, and of `chosen` plus each other sentence: [], [sentences]."""
-        member = np.zeros(len(self._lengths), bool)
-        member[list(chosen)] = True
-        used = np.sort(self._ids[member[self._owner]])
-        hits = self._worth_at(used, np.arange(len(used)) - np.searchsorted(used, used)).sum()
-        held = np.bincount(used, minlength=len(self._worth))
-        worth = self._worth_at(self._ids, held[self._ids] + self._earlier)
-        gains = np.bincount(self._owner, worth, len(member))
-        length = self._lengths[member].sum() + self._reference_length
-        return 2 * hits / length, 2 * (hits + gains) / (length + self._lengths)
-
-    def _worth_at(self, ids: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-        width = self._worth.shape[1]
-        return self._worth.take(ids * width + np.minimum(earlier, width - 1)).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -94,20 +41,6 @@ class CoverageChooser:
     objective: ExpectedRouge
     readable: np.ndarray  # [sentences]; the others are picked only when the budget forces it
     dependent: np.ndarray  # [sentences]; these need the one before, so no summary opens with them
-
-    @classmethod
-    def of(
-        cls,
-        document: Document,
-        ngrams: Ngrams,
-        forecast: Forecast,
-        bigram_weight: float,
-        dependent: np.ndarray | None = None,
-    ) -> Self:
-        objective = ExpectedRouge(ngrams, forecast, bigram_weight)
-        if dependent is None:
-            dependent = np.zeros(len(document.sentences), bool)
-        return cls(document, objective, readable_sentences(document), dependent)
 
     def __call__(self, candidates: np.ndarray, budget: Budget) -> list[int]:
         candidates = np.asarray(candidates, np.intp)
@@ -174,8 +107,3 @@ class CoverageChooser:
             if set(chosen) == before:
                 break
         return chosen
-
-
-def _at_least(logits: np.ndarray) -> np.ndarray:
-    """The chance of at least 1, 2, ... uses: [n-grams, levels] -> [n-grams, levels]."""
-    return np.cumprod((1 + np.tanh(logits / 2)) / 2, axis=1)

@@ -11,8 +11,10 @@ from extsum_jax.document import Document
 from extsum_jax.rouge.ngrams import Ngrams
 from extsum_jax.rouge.priors import look_up
 from extsum_jax.rouge.public_priors import public_priors, with_public_priors
-from extsum_jax.selection.coverage import CoverageChooser, Forecast
+from extsum_jax.selection.coverage import CoverageChooser
+from extsum_jax.selection.expected_rouge import ExpectedRouge, Forecast
 from extsum_jax.selection.prediction import Chooser, Prediction
+from extsum_jax.selection.readable import readable_sentences
 
 _LEVELS = {"unigram": 16, "bigram": 3}
 _MOST_DOCUMENTS = 500  # far more than some fifty weights need
@@ -77,7 +79,10 @@ def fitted_chooser(
         logits.append(np.column_stack([rows @ first, further]))
     length = np.expm1(tables["length_regression"] @ [np.log1p(len(ngrams.unigram)), 1])
     forecast = Forecast(logits[0], logits[1], length)
-    return CoverageChooser.of(document, ngrams, forecast, _BIGRAM_WEIGHT)
+    objective = ExpectedRouge(ngrams, forecast, _BIGRAM_WEIGHT)
+    return CoverageChooser(
+        document, objective, readable_sentences(document), np.zeros(len(scores), bool)
+    )
 
 
 def _features(

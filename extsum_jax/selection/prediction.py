@@ -23,6 +23,11 @@ class Chooser(Protocol):
         """Some of `candidates`, the indices of the distinct sentences, in any order."""
 
 
+def choose_nothing(candidates: np.ndarray, budget: Budget) -> list[int]:
+    """The chooser of a document in which nothing bears on the query."""
+    return []
+
+
 @dataclass(frozen=True)
 class Prediction:
     scores: np.ndarray  # [sentences], higher is better

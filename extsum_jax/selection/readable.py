@@ -8,6 +8,7 @@ import regex
 
 from extsum_jax.document import Document
 from extsum_jax.readers.apparatus import statement_titles
+from extsum_jax.readers.sections import section_name
 
 # A short line is a heading or a label among long sentences, but ordinary in a conversation.
 _FEWEST_WORDS, _ENOUGH_WORDS, _SHARE_OF_MEDIAN = 4, 9, 0.45
@@ -27,6 +28,7 @@ _BAD_START = regex.compile(
 )
 # It sends the reader to something that the summary does not hold.
 _POINTER = regex.compile(r"[/\d](?<=(?i:https?://|(ed in|\bsee) (section|appendix) \d))")
+_GLOSSARY = regex.compile(r"definitions( and interpretation)?|defined terms|glossary( of terms)?")
 _LOWER_CASE_WORD = regex.compile(r"\b(?!(?:an?|and|for|in|of|on|the|to|with)\b)\p{Ll}|\p{Lo}")
 _CAPITALIZED_WORD = regex.compile(r"\p{Lu}\p{Ll}")
 _LOWER_CASE_START = regex.compile(r"\p{Ll}+\b")
@@ -50,7 +52,9 @@ def readable_sentences(document: Document) -> np.ndarray:
     readable &= [not _is_title(text) for text in texts]
     sections = [sentence.section or "" for sentence in document.sentences]
     back_matter = statement_titles(list(dict.fromkeys(sections)))
-    readable &= [section not in back_matter for section in sections]
+    back_matter |= {name for name in set(sections) if _GLOSSARY.fullmatch(section_name(name))}
+    if not document.query:  # which may ask for just these
+        readable &= [section not in back_matter for section in sections]
 
     # Chats, slides and some scripts do without full stops or capitals; there they mean nothing.
     stopped = np.array([bool(_STOP.search(text[-24:])) for text in texts])

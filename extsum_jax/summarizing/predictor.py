@@ -70,7 +70,14 @@ class Predictor:
         )
         name = self.config.name or self.config.method
         vocabulary = self.method.blueprint.vocabulary
-        return Summarizer(name, predict, selector, vocabulary, warm=predict.warm)
+        return Summarizer(
+            name,
+            predict,
+            selector,
+            vocabulary,
+            warm=predict.warm,
+            takes_queries=self.method.takes_queries,
+        )
 
 
 class _WithParams:

@@ -97,7 +97,7 @@ class Summarizer:
         if not self.takes_queries:
             raise InputError(
                 f"{self.name} was not trained on queries; use general, bm25, "
-                "or a coverage model trained with examples.queries"
+                "or a coverage model trained on records with a `query`"
             )
 
     def _checked(self, keywords: Mapping[str, Any]) -> Options:

@@ -69,7 +69,9 @@ def prepared_folder(method: Method, documents: TrainingSplit) -> epath.Path:
     """Named by a hash of everything that shapes the examples, so a stale one is never found."""
     vocabulary, tables = method.blueprint.vocabulary, method.blueprint.tables
     tokenizer = vocabulary.json.encode() if vocabulary else b""
-    return _keyed_folder(method.config, documents, tokenizer, tensor_bytes(tables))
+    return _keyed_folder(
+        method.config, documents, tokenizer, tensor_bytes(tables), method.preparing_weights()
+    )
 
 
 def prepare_shard(
@@ -132,7 +134,8 @@ def _prepared_documents(
 ) -> Iterator[PreparedDocument]:
     wanted = documents.numbered(lambda place: place % FILES in files)
     groups = in_groups(tqdm(wanted, "preparing", disable=None), lambda item: item[1])
-    return chain.from_iterable(spread(method.prepared_documents, groups))
+    apply = map if method.preparing_weights() else spread  # workers have no accelerator
+    return chain.from_iterable(apply(method.prepared_documents, groups))
 
 
 def _keyed_folder(config: ConfigDict, documents: TrainingSplit, *extras: bytes) -> epath.Path:

@@ -28,7 +28,12 @@ from extsum_jax.training.step import Params
 logger = logging.getLogger(__name__)
 # These describe given weights, and so come with a model that a run starts from.
 _FROM_ENCODER = ("encoder.name", "encoder.layers")
-_FROM_HEAD = ("examples.context", "head.unigram_levels", "head.bigram_levels")
+_FROM_HEAD = (
+    "examples.context",
+    "examples.word_vectors",
+    "head.unigram_levels",
+    "head.bigram_levels",
+)
 
 
 @dataclass(frozen=True)

@@ -33,9 +33,9 @@ def general():
     return extsum_jax.load()
 
 
-def random_model(documents, encoder=None):
+def random_model(documents, encoder=None, changes=None):
     config = new_config("coverage")
-    override(config, SMALL)
+    override(config, SMALL | (changes or {}))
     parts = (encoder.architecture, encoder.vocabulary()) if encoder else (None, None)
     predictor = Predictor(Blueprint(config, *parts, Coverage.fit_tables(config, documents)))
     examples = [own[0] for own in predictor.method.training_examples(documents[:3])]
@@ -88,6 +88,19 @@ def test_with_an_encoder_and_dropout_packing_changes_no_gradient(documents, micr
     )
     assert all(np.isfinite(array).all() for array in jax.tree.leaves(gradients))
     assert np.abs(jax.tree.leaves(gradients["encoder"]["embeddings"])[-1]).max() > 0
+
+
+def test_cached_states_give_what_the_frozen_encoder_does(documents, micro_encoder):
+    frozen = {"encoder.name": str(micro_encoder), "encoder.frozen": True}
+    found, encoder = [], Pretrained(str(micro_encoder))
+    for changes in (frozen, frozen | {"examples.cache_states": True}):
+        predictor, params, examples = random_model(documents, encoder, changes)
+        params["encoder"] = encoder.params()
+        (batch,) = predictor.method.batches(examples, BatchLimits())
+        scores = jax.jit(predictor.outputs)(params, batch).sentences
+        found.append(("tokens" in batch, scores[0, : len(examples[0]["sentence_label"])]))
+    assert [has_tokens for has_tokens, _ in found] == [True, False]
+    np.testing.assert_allclose(found[0][1], found[1][1], atol=5e-3)
 
 
 def test_each_token_is_tied_to_its_word_across_blocks(micro_encoder):

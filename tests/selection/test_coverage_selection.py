@@ -17,7 +17,8 @@ from extsum_jax.rouge.oracle import Oracle, sentence_labels
 from extsum_jax.rouge.priors import count_priors, look_up
 from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
-from extsum_jax.selection.coverage import CoverageChooser, ExpectedRouge, Forecast
+from extsum_jax.selection.coverage import CoverageChooser
+from extsum_jax.selection.expected_rouge import ExpectedRouge, Forecast, Preferences
 from extsum_jax.selection.fitted_coverage import fit_coverage, fitted_chooser
 from extsum_jax.selection.prediction import Prediction
 from extsum_jax.selection.readable import readable_sentences
@@ -41,7 +42,13 @@ def random_chooser(seed, sentences=9):
     random, document = np.random.default_rng(seed), random_document(seed, sentences)
     ngrams = Ngrams(document)
     logits = [random.normal(-1, 2, (size, 3)) for _, size in ngrams.occurrences]
-    return CoverageChooser.of(document, ngrams, Forecast(*logits, 15), 1.0)
+    return chooser(document, ExpectedRouge(ngrams, Forecast(*logits, 15), 1.0))
+
+
+def chooser(document, objective, dependent=None):
+    if dependent is None:
+        dependent = np.zeros(len(document.sentences), bool)
+    return CoverageChooser(document, objective, readable_sentences(document), dependent)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -263,7 +270,7 @@ def test_no_summary_opens_with_a_sentence_that_needs_the_one_before(budget):
     logits = [np.where(counts[:, None] > [0, 1], 9.0, -9.0) for counts in (unigrams, bigrams)]
 
     def picks(dependent):
-        choose = CoverageChooser.of(document, ngrams, Forecast(*logits, length), 1, dependent)
+        choose = chooser(document, ExpectedRouge(ngrams, Forecast(*logits, length), 1), dependent)
         return sorted(choose(np.arange(4), budget))
 
     assert picks(None) == [1]
@@ -276,3 +283,33 @@ def test_in_a_timed_transcript_the_shorter_half_is_not_readable():
     timed = replace(prose, sentences=tuple(s._replace(time="00:01") for s in prose.sentences))
     assert readable_sentences(prose).all()
     assert readable_sentences(timed).tolist() == [False, False, True, True, True]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_preferences_add_each_picks_bonus_and_charge_for_gaps(seed):
+    random, ngrams = np.random.default_rng(seed), Ngrams(random_document(seed))
+    forecast = Forecast(*(random.normal(-1, 2, (size, 3)) for _, size in ngrams.occurrences), 15)
+    bonus, cost = random.random((2, 9))
+    plain = ExpectedRouge(ngrams, forecast, 1)
+    preferring = ExpectedRouge(ngrams, forecast, 1, Preferences(bonus, cost))
+    *chosen, added = picks = random.permutation(9)[:5].tolist()
+    extra = sum(ngrams.lengths[i] * (bonus[i] - cost[i] * (i - 1 not in picks)) for i in picks)
+    expected = plain.scores_with(picks)[0] + 2 * extra / (ngrams.lengths[picks].sum() + 15)
+    assert preferring.scores_with(picks)[0] == pytest.approx(expected)
+    assert preferring.scores_with(chosen)[1][added] == pytest.approx(expected)
+
+
+def test_a_glossary_is_readable_only_for_a_query():
+    texts = ["The tenant pays the rent on the first day.", "Rent means the sum on the cover page."]
+    lease = Document.from_sentences("d", texts, sections=["1. Payment", "2. DEFINITIONS"])
+    assert readable_sentences(lease).tolist() == [True, False]
+    assert readable_sentences(replace(lease, query="What is rent?")).all()
+
+
+def test_a_text_with_several_queries_is_counted_once_and_taken_out_only_for_that_one():
+    corpus = [random_document(seed) for seed in range(6)]
+    first = replace(corpus[0], query="cats")
+    second = replace(corpus[0], query="river", references=corpus[1].references)
+    tables, ngrams = count_priors([first, second, *corpus[1:]], (99, 99)), Ngrams(first)
+    whole, less, same = (look_up(tables, ngrams, own)[0][:, 0] for own in (None, first, second))
+    assert (whole.max(), less.max(), same.max()) == (6, 5, 6)

@@ -5,13 +5,20 @@ lower-cased corpora reads ordinary text the same way. Every feature is of the or
 """
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from ml_collections import ConfigDict
 
 from extsum_jax.batching.batches import Example
 from extsum_jax.document import Document
+from extsum_jax.methods.coverage.queries import QUERIES, QueryMatch
+from extsum_jax.methods.coverage.query_features import query_columns
+from extsum_jax.methods.coverage.word_vectors import HEAD_WIDTH, word_vectors
 from extsum_jax.rouge.ngrams import START, Ngrams
+from extsum_jax.rouge.priors import rarity_of
+from extsum_jax.system.storage import Tensors
 
 _SECTION_KINDS = {
     kind: re.compile(pattern, re.IGNORECASE)
@@ -37,17 +44,23 @@ _MARK_KINDS = np.full(1 << 16, -1, np.int8)  # by code point
 for _kind, _marks in enumerate(_MARKS.values()):
     _MARK_KINDS[list(map(ord, _marks))] = _kind
 TYPICAL_LOG_LENGTH = 5.0  # of a summary
-# Each has one value per n-gram or sentence. Saved weights depend on the columns' order.
+# Each has a value, or a row of them, per n-gram or sentence.
+# Saved weights depend on the columns' order.
 Columns = dict[str, np.ndarray]
 # Longer documents than any trained on must not push a feature where the network has never been.
 _LONGEST_WORDS, _LONGEST_SENTENCES = 20_000, 1000
 
 
 def document_features(
-    document: Document, ngrams: Ngrams, priors: list[np.ndarray], corpus: int, context: bool
+    document: Document,
+    ngrams: Ngrams,
+    priors: list[np.ndarray],
+    tables: Tensors,
+    settings: ConfigDict,
+    match: QueryMatch | None,
 ) -> Example:
-    """`priors` comes from `priors.look_up`; `corpus` is how many documents it counted."""
-    rarity = [np.log((corpus + 1) / (sums[:, 0] + 1)) / np.log(corpus + 2) for sums in priors]
+    """`priors` comes from `priors.look_up`, and `settings` is `config.examples`."""
+    rarity = [rarity_of(tables, sums) for sums in priors]
     counts = [np.bincount(ids, minlength=size) for ids, size in ngrams.occurrences]
     unigrams, bigrams = (
         _ngram_columns(ngrams, ids, *rest)
@@ -67,8 +80,14 @@ def document_features(
         **_punctuation_columns(document),
         **_section_columns(document),
     }
-    if context:
-        extra = _context_columns(document, ngrams, priors, rarity[0])
+    extras: list[Sequence[Columns]] = []
+    if settings.context:
+        extras.append(_context_columns(document, ngrams, priors, rarity[0]))
+    if settings.word_vectors:
+        extras.append([{"meaning": 4 * word_vectors(tables, ngrams, HEAD_WIDTH)}, {}, {}])
+    if QUERIES in tables:
+        extras.append(query_columns(document, ngrams, match, rarity[0]))
+    for extra in extras:
         for columns, more in zip((unigrams, bigrams, sentences), extra, strict=True):
             columns |= more
     return {
@@ -207,4 +226,5 @@ def _context_columns(
 
 def _matrix(columns: Columns) -> np.ndarray:
     """[items, columns]"""
-    return np.stack(list(columns.values()), axis=1, dtype=np.float16)
+    blocks = [values if values.ndim == 2 else values[:, None] for values in columns.values()]
+    return np.concatenate(blocks, axis=1, dtype=np.float16)

@@ -22,20 +22,26 @@ from extsum_jax.methods.coverage.features import document_features
 from extsum_jax.methods.coverage.head import CoverageHead
 from extsum_jax.methods.coverage.network import CoverageNetwork, coverage_loss
 from extsum_jax.methods.coverage.openers import OpenerCounts, dependent_sentences
+from extsum_jax.methods.coverage.queries import QUERIES, QueryMatch
 from extsum_jax.methods.coverage.rows import Placement, pack_documents
+from extsum_jax.methods.coverage.word_states import WordStates
 from extsum_jax.methods.coverage.word_tokens import TOKEN_ARRAYS, pack_tokens, word_tokens
+from extsum_jax.methods.coverage.word_vectors import word_vector_tables
 from extsum_jax.methods.encoded import encoder_spec
 from extsum_jax.rouge.ngrams import Ngrams
 from extsum_jax.rouge.oracle import sentence_labels
 from extsum_jax.rouge.priors import look_up
 from extsum_jax.rouge.public_priors import PUBLIC, public_priors, with_public_priors
-from extsum_jax.selection.coverage import CoverageChooser, Forecast
-from extsum_jax.selection.prediction import CoverageSelection, Prediction
+from extsum_jax.selection.coverage import CoverageChooser
+from extsum_jax.selection.expected_rouge import ExpectedRouge, Forecast, Preferences
+from extsum_jax.selection.prediction import Chooser, CoverageSelection, Prediction, choose_nothing
+from extsum_jax.selection.readable import readable_sentences
 
 # The priors of more documents than this would not fit the tables' 16-bit counts, or memory.
 _MOST_COUNTED = 30_000
 # One training document in so many is read with every word unknown, as in another language.
 _FOREIGN_EVERY = 24
+_SEARCHED_FOR_QUERIES = 100  # documents, which come from each training corpus in turn
 
 
 class Coverage(Method):
@@ -45,6 +51,8 @@ class Coverage(Method):
         config.examples.max_tokens = 256  # per encoder block
         config.examples.priors = (30_000, 220_000)  # unigrams and bigrams kept in the tables
         config.examples.context = False  # True adds the title, and the kind of document
+        config.examples.word_vectors = ""  # an encoder whose embedding table gives words meanings
+        config.examples.cache_states = False  # True stores a frozen encoder's states in the data
         config.labels.extracts = 3  # oracle extracts averaged into each sentence's label
         config.head.width = 32  # of the states of words and n-grams
         config.head.sentence_width = 64  # of the states of sentences
@@ -60,6 +68,10 @@ class Coverage(Method):
         config.train.validations = 2
         config.selection.strategy = "coverage"
         config.selection.bigram_weight = 1.0  # of ROUGE-2 against ROUGE-1 in what is maximized
+        config.selection.score_weight = 0.0  # extra hits for each word of a sentence that scores 1
+        config.selection.gap_cost = (
+            0.0  # hits lost for each word that lacks the sentence it leans on
+        )
         # (a, b): on unfamiliar kinds of text, expect a reference of a * words ** b. (0, 0) is off.
         config.selection.length_law = (0.0, 0.0)
         config.runtime.tokens_per_device = 16_384
@@ -74,23 +86,33 @@ class Coverage(Method):
             raise InputError("selection.length_law must be two numbers, a scale and a power")
         encoder = Encoder(encoder_spec(blueprint, dtype)) if blueprint.architecture else None
         self.network = CoverageNetwork(CoverageHead(**settings), encoder)
+        is_cached = self.config.examples.cache_states
+        self._word_states = WordStates(self.config, encoder) if encoder and is_cached else None
 
     @staticmethod
     def fit_tables(config: ConfigDict, documents: Iterable[Document]) -> dict[str, np.ndarray]:
         if len(config.examples.priors) != 2 or min(config.examples.priors) < 0:
             raise InputError("examples.priors must be two counts, of unigrams and of bigrams")
+        tables = word_vector_tables(name) if (name := config.examples.word_vectors) else {}
+        if _has_queries(documents):
+            tables[QUERIES] = np.ones(1, np.uint8)
         if not is_public(config, "train"):
-            return public_priors((), config.examples.priors, is_public=False)
+            return tables | public_priors((), config.examples.priors, is_public=False)
         openers = OpenerCounts()
         counted = openers.counting(islice(documents, _MOST_COUNTED))
         priors = public_priors(counted, config.examples.priors, is_public=True)
-        return priors | openers.table() | word_profiles(documents)
+        return tables | priors | openers.table() | word_profiles(documents)
 
     @staticmethod
     def inherit_tables(
         config: ConfigDict, tables: dict[str, np.ndarray], documents: Iterable[Document]
     ) -> dict[str, np.ndarray]:
         """The weights depend on the old priors, but the new corpus is what will be familiar."""
+        if QUERIES not in tables and _has_queries(documents):
+            raise InputError(
+                f"the corpus has queries, and {config.init} was not trained on any. Start from "
+                "general or from nothing, or ignore them with --query-field none."
+            )
         priors = without_profiles(tables)
         if PUBLIC not in priors:
             priors = with_public_priors(priors, config.examples.priors)
@@ -101,6 +123,10 @@ class Coverage(Method):
         config: ConfigDict, tables: dict[str, np.ndarray]
     ) -> dict[str, np.ndarray]:
         return with_public_priors(without_profiles(tables), config.examples.priors)
+
+    @property
+    def takes_queries(self) -> bool:
+        return QUERIES in self.blueprint.tables
 
     def coverage(self, fitted: dict[str, np.ndarray]) -> CoverageSelection:
         return lambda document, prediction: prediction.choose
@@ -118,12 +144,16 @@ class Coverage(Method):
             seen = _without_sections(document) if draw % 2 else document
             if draw // 48 % 3 == 0:
                 seen = replace(seen, title=None)
-            inputs = self._inputs(seen, ngrams, priors)
+            inputs = self._inputs(seen, ngrams, priors, self._match(seen, ngrams))
+            inputs = self._word_states(inputs) if self._word_states else inputs
             inputs["sentence_label"] = sentence_labels(
                 document, extracts=self.config.labels.extracts
             )
             labelled.append([inputs | _targets(ngrams, text) for text in document.references])
         return labelled
+
+    def preparing_weights(self) -> bytes:
+        return self._word_states.checksum() if self._word_states else b""
 
     def token_count(self, example: Example) -> int:
         return len(example["word_unigram"])
@@ -138,10 +168,11 @@ class Coverage(Method):
         self, documents: Sequence[Document], forward: Forward, limits: BatchLimits
     ) -> list[Prediction]:
         ngrams = [Ngrams(document) for document in documents]
-        examples = [
-            self._inputs(document, own, look_up(self.blueprint.tables, own)) | self._fallback(own)
-            for document, own in zip(documents, ngrams, strict=True)
-        ]
+        examples, is_answerable = [], []
+        for document, own in zip(documents, ngrams, strict=True):
+            match, priors = self._match(document, own), look_up(self.blueprint.tables, own)
+            examples.append(self._inputs(document, own, priors, match) | self._fallback(own))
+            is_answerable.append(match is None or match.bears_on_document())
         packed = self._pack(examples, limits)
         predictions = {}
         for (_, places), outputs in zip(packed, forward(batch for batch, _ in packed), strict=True):
@@ -151,19 +182,31 @@ class Coverage(Method):
                     outputs.bigrams[row, slots["bigram"]],
                     np.expm1(outputs.log_length[row, slots["document"]]).item(),
                 )
-                weight = self.config.selection.bigram_weight
-                dependent = dependent_sentences(self.blueprint.tables, ngrams[index])
+                scores = sigmoid(outputs.sentences[row, slots["sentence"]])
+                choose = self._chooser(documents[index], ngrams[index], forecast, scores)
                 predictions[index] = Prediction(
-                    sigmoid(outputs.sentences[row, slots["sentence"]]),
-                    choose=CoverageChooser.of(
-                        documents[index], ngrams[index], forecast, weight, dependent
-                    ),
+                    scores, choose=choose if is_answerable[index] else choose_nothing
                 )
         return [predictions[index] for index in range(len(documents))]
 
-    def _inputs(self, document: Document, ngrams: Ngrams, priors: list[np.ndarray]) -> Example:
-        counted = len(self.blueprint.tables["counted"])
-        inputs = document_features(document, ngrams, priors, counted, self.config.examples.context)
+    def _chooser(
+        self, document: Document, ngrams: Ngrams, forecast: Forecast, scores: np.ndarray
+    ) -> Chooser:
+        settings = self.config.selection
+        dependent = dependent_sentences(self.blueprint.tables, ngrams)
+        preferences = Preferences(settings.score_weight * scores, settings.gap_cost * dependent)
+        objective = ExpectedRouge(ngrams, forecast, settings.bigram_weight, preferences)
+        return CoverageChooser(document, objective, readable_sentences(document), dependent)
+
+    def _match(self, document: Document, ngrams: Ngrams) -> QueryMatch | None:
+        is_asked = document.query and self.takes_queries
+        return QueryMatch(self.blueprint.tables, document, ngrams) if is_asked else None
+
+    def _inputs(
+        self, document: Document, ngrams: Ngrams, priors: list[np.ndarray], match: QueryMatch | None
+    ) -> Example:
+        tables, settings = self.blueprint.tables, self.config.examples
+        inputs = document_features(document, ngrams, priors, tables, settings, match)
         if vocabulary := self.blueprint.vocabulary:
             inputs |= word_tokens(document, ngrams, vocabulary, self.config.examples.max_tokens)
         return inputs
@@ -180,11 +223,15 @@ class Coverage(Method):
     ) -> list[tuple[Batch, list[Placement]]]:
         words = [{k: v for k, v in each.items() if k not in TOKEN_ARRAYS} for each in examples]
         packed = pack_documents(words, limits)
-        if self.blueprint.vocabulary:
+        if any("tokens" in each for each in examples):
             length, share = self.config.examples.max_tokens, self.config.encoder.backend == "packed"
             for batch, places in packed:
                 batch |= pack_tokens(examples, places, limits.devices, length, share)
         return packed
+
+
+def _has_queries(documents: Iterable[Document]) -> bool:
+    return any(document.query for document in islice(documents, _SEARCHED_FOR_QUERIES))
 
 
 def _targets(ngrams: Ngrams, reference: Sequence[str]) -> Example:

@@ -20,8 +20,11 @@ class CoverageNetwork(nn.Module):
 
     def __call__(self, batch: Arrays, seed: jax.Array | None) -> CoverageOutputs:
         rows, words = batch["word_unigram"].shape
-        encoded = None
-        if self.encoder is not None:
+        encoded = batch.get("word_state")
+        if self.encoder is not None and encoded is not None and self.is_initializing():
+            # Only training has its states cached, so the parameters must include the encoder's.
+            self.encoder({name: jnp.zeros((1, 8), int) for name in _ENCODER_ARRAYS}, None)
+        if self.encoder is not None and encoded is None:
             states = self.encoder({name: batch[name] for name in _ENCODER_ARRAYS}, seed)
             states = states.reshape(rows, -1, states.shape[-1]).astype(jnp.float32)
             word = batch["token_word"].reshape(rows, -1)

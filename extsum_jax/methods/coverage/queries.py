@@ -1,0 +1,114 @@
+"""How the words, sentences and passages of a document match its query."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from extsum_jax.document import Document
+from extsum_jax.errors import InputError
+from extsum_jax.methods.coverage.word_vectors import unit, word_vectors
+from extsum_jax.rouge.ngrams import Ngrams
+from extsum_jax.rouge.priors import look_up, rarity_of
+from extsum_jax.system.storage import Tensors
+
+QUERIES = "queries"  # among a model's tables, it says that the model learned to answer them
+_LONGEST_QUERY = 1000  # words; time and memory grow with its length times the document's
+# Cosines from the first to the second rise from no match to the best that another word can be.
+_COSINES, _BEST_SYNONYM = (0.3, 0.65), 0.6
+_SAME_ROOT_LETTERS = 5  # stands in for a stemmer in other languages
+# Words before and after a sentence. A topic is often named once, and then talked about.
+_PASSAGES = {"near": (40, 40), "around": (200, 200), "before": (300, 0), "wide": (900, 600)}
+# A commoner word than the first, such as "outcome", may ask for something that is never so named.
+_TOPIC_RARITIES = (0.2, 0.4)
+_BENEFIT_OF_DOUBT, _LEAST_FOUND = 0.04, 0.25
+_REQUESTS = ("summar", "summari", "overview", "recap", "gist", "takeaway", "tldr", "highlight")
+
+
+class QueryMatch:
+    def __init__(self, tables: Tensors, document: Document, ngrams: Ngrams) -> None:
+        self._tables, self._document, self._ngrams = tables, document, ngrams
+        self.query = self._read([document.query or ""])
+        if len(self.query.unigram) > _LONGEST_QUERY:
+            raise InputError(
+                f"document {document.id}: its query has over {_LONGEST_QUERY:,} words; shorten it"
+            )
+        self.weights = rarity_of(tables, look_up(tables, self.query)[0])  # [query's unigrams]
+        self.weights[0] = 0
+        self._query_vectors = word_vectors(tables, self.query)
+        self.meaning = unit(self.weights @ self._query_vectors)  # [width]
+        vectors = word_vectors(tables, ngrams)
+        self.cosines = vectors @ self.meaning  # [unigrams]
+        self.matches = self._match(ngrams, vectors)  # [unigrams, query's unigrams]
+        self._headings = self.label_matches([each.section for each in document.sentences])
+
+    def bears_on_document(self) -> bool:
+        """Whether enough of the words that name the query's topic are found, or words like them."""
+        if not len(self.query.unigram):  # it is in a script that the document does not use
+            return False
+        names = {self._document.title, *(each.speaker for each in self._document.sentences)}
+        places = self.matches, self._headings, self.label_matches(list(names))
+        found = np.max([each.max(0) for each in places], axis=0)
+        topic = np.clip(self.weights, *_TOPIC_RARITIES) - _TOPIC_RARITIES[0]
+        topic *= ~np.isin(self.query.stems, _REQUESTS)
+        return topic @ found + _BENEFIT_OF_DOUBT >= _LEAST_FOUND * (topic.sum() + _BENEFIT_OF_DOUBT)
+
+    def sentence_scores(self) -> dict[str, np.ndarray]:
+        """BM25 of each sentence and of passages round it, and the query's share: [sentences]."""
+        ngrams = self._ngrams
+        lengths, ends = ngrams.lengths, np.cumsum(ngrams.lengths)
+        windows = {
+            name: (
+                np.searchsorted(ends, ends - lengths - before, "right").clip(max=len(ends) - 1),
+                np.searchsorted(ends - lengths, ends + after),
+            )
+            for name, (before, after) in _PASSAGES.items()
+        }
+        saturation = 0.6 + 0.6 * lengths / max(lengths.mean(), 1)
+        scores = {name: np.zeros(len(lengths)) for name in ("sentence", *windows)}
+        shares = {name: np.zeros(len(lengths)) for name in ("share", "exact_share")}
+        for word in np.flatnonzero(self.weights):
+            match = self.matches[ngrams.unigram, word]
+            uses = np.bincount(ngrams.sentence, match, len(lengths)) + self._headings[:, word] / 2
+            spread = np.minimum(uses, 1).sum()
+            weight = self.weights[word] * np.log((len(lengths) + 1) / (spread + 0.5))
+            scores["sentence"] += weight * uses / (uses + saturation)
+            running = np.append(0, np.cumsum(uses))
+            for name, (start, stop) in windows.items():
+                inside = np.maximum(running[stop] - running[start], 0)
+                scores[name] += weight * inside / (inside + 1 + sum(_PASSAGES[name]) / 400)
+            part = self.weights[word] / self.weights.sum()
+            shares["share"] += part * np.minimum(uses, 1)
+            shares["exact_share"] += part * (
+                np.bincount(ngrams.sentence, match == 1, len(ends)) > 0
+            )
+        return {name: of_largest(values) for name, values in scores.items()} | shares
+
+    def label_matches(self, labels: Sequence[str | None]) -> np.ndarray:
+        """How each of some headings or names matches: [labels, query's unigrams]."""
+        distinct = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+        ngrams = self._read([label or "" for label in distinct])
+        matches = self._match(ngrams, word_vectors(self._tables, ngrams))
+        best = np.zeros((len(distinct), len(self.weights)), np.float16)
+        np.maximum.at(best, ngrams.sentence, matches[ngrams.unigram])
+        return best[[distinct[label] for label in labels]]
+
+    def _read(self, texts: Sequence[str]) -> Ngrams:
+        return Ngrams(Document.from_sentences("", texts), self._ngrams.tokenizer)
+
+    def _match(self, ngrams: Ngrams, vectors: np.ndarray) -> np.ndarray:
+        """From 0 to 1, which is the same stem: [unigrams, query's unigrams]."""
+        low, high = _COSINES
+        cosines = vectors @ self._query_vectors.T
+        matches = _BEST_SYNONYM * np.clip((cosines - low) / (high - low), 0, 1) ** 2
+        roots: dict[str, list[int]] = {}
+        for word, stem in enumerate(self.query.stems[1:], 1):
+            roots.setdefault(stem[:_SAME_ROOT_LETTERS], []).append(word)
+        for row, stem in enumerate(ngrams.stems):
+            for word in roots.get(stem[:_SAME_ROOT_LETTERS], ()):
+                is_same = stem == self.query.stems[word]
+                matches[row, word] = 1 if is_same else max(matches[row, word], _BEST_SYNONYM / 2)
+        return matches
+
+
+def of_largest(values: np.ndarray) -> np.ndarray:
+    return values / (values.max(initial=0) + 1e-6)
