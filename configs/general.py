@@ -15,6 +15,8 @@ def get_config():
         + data_path("pubmed/memsum/train_*") * 3
         + data_path("arxiv/memsum/train_*") * 4
         + data_path("general/conversations/ami/train.*") * 2
+        + data_path("general/queries/aclsum/train.*") * 2
+        + data_path("general/queries/newts/train.*")
     )
     config.data.validation = data_path("general/*/*/validation.*")
     config.data.test = data_path("pubmed/memsum/test_*") + data_path("arxiv/memsum/test_*")
@@ -22,15 +24,20 @@ def get_config():
     for pattern in (
         *("pubmed/memsum_human_eval", "pubmed/memsum/val_*", "arxiv/memsum/val_*"),
         *("realsumm/test.*", "billsum/test.*", "pmc_trials/test.*", "scisummnet/test.*"),
+        *("aclsum/validation.*", "aclsum/test.*", "newts/validation.*", "newts/test.*"),
     ):
         config.data.hold_out += data_path(pattern)
     config.data.public = config.data.train + config.data.validation
     config.examples.context = True
+    config.examples.word_vectors = "sentence-transformers/all-MiniLM-L6-v2"
     config.examples.priors = (60_000, 400_000)
     config.labels.extracts = 1
     config.head.unigram_levels = 64
     config.head.bigram_levels = 8
     config.head.dropout = 0.05
+    config.train.epochs = 3
     config.train.batch_size = 8
     config.selection.bigram_weight = 2.0
+    config.selection.score_weight = 0.1
+    config.selection.gap_cost = 0.15
     return config
