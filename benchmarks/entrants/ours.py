@@ -97,6 +97,9 @@ class General:
     def summarize(self, papers: list[Paper]) -> list[Any]:
         return picks(self.model, papers)
 
+    def answer(self, jobs: list[dict[str, Any]]) -> list[Any]:
+        return [self.model(j["text"], query=j["query"], words=j["words"]).indices for j in jobs]
+
 
 class OurRouge:
     def label(self, papers: list[Paper]) -> list[list[int]]:

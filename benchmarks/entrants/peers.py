@@ -75,6 +75,34 @@ class Miller:
         return summaries
 
 
+class CrossEncoder:
+    """At its best on a CPU: batches of like length, in bfloat16 where that is native."""
+
+    def __init__(self) -> None:
+        import torch
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        name = "cross-encoder/ms-marco-MiniLM-L6-v2"
+        dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.model = AutoModelForSequenceClassification.from_pretrained(name, dtype=dtype)
+        torch.set_grad_enabled(False)
+
+    def answer(self, jobs: list[dict[str, Any]]) -> list[list[int]]:
+        """Each text's sentences, best first."""
+        return [self._ranking(job["query"], job["text"]) for job in jobs]
+
+    def _ranking(self, query: str, texts: list[str]) -> list[int]:
+        distinct, scores = sorted(set(texts), key=len), {}
+        for start in range(0, len(distinct), 32):
+            batch = distinct[start : start + 32]
+            inputs = self.tokenizer(
+                [query] * len(batch), batch, padding=True, truncation=True, return_tensors="pt"
+            )
+            scores |= dict(zip(batch, self.model(**inputs).logits[:, 0].tolist(), strict=True))
+        return sorted(map(texts.index, distinct), key=lambda index: -scores[texts[index]])
+
+
 class Rouge:
     def __init__(self, package: str) -> None:
         scorer = import_module(f"{package}.rouge_scorer").RougeScorer
@@ -106,4 +134,12 @@ def bertsum(**options: Any) -> Any:
 
 
 if __name__ == "__main__":
-    serve({"bertsum": bertsum, "lexrank": LexRank, "miller": Miller, "rouge": Rouge})
+    serve(
+        {
+            "bertsum": bertsum,
+            "lexrank": LexRank,
+            "miller": Miller,
+            "rouge": Rouge,
+            "cross": CrossEncoder,
+        }
+    )
