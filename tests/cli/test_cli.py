@@ -130,7 +130,7 @@ def test_train_takes_overrides_and_prints_the_test_table(extsum, micro_run, micr
     flags = [f"--config.{key}={value}" for key, value in micro_settings.items()]
     status, out, errors = extsum("train", "--config", "quickstart", "--workdir", micro_run, *flags)
     assert (status, "has finished training" in errors) == (0, True)
-    names = [line.split()[1] for line in out.splitlines()[4:]]
+    names = [line.split()[1] for line in out.splitlines()[4:] if line.startswith("|")]
     assert names == ["quickstart", "lead", "random", "oracle"]
 
 
