@@ -24,17 +24,20 @@ class Ngrams:
     def __init__(self, document: Document, tokenizer: WordTokenizer | None = None) -> None:
         # A prediction must not depend on the references, not even through the choice of script.
         self.tokenizer = tokenizer or tokenizer_for(replace(document, references=()))
-        sentences = [self.tokenizer.tokenize(text) for text in document.texts]
+        sentences = list(map(replace(self.tokenizer, stem=False).tokenize, document.texts))
         words = list(chain.from_iterable(sentences))
-        self.stems = list(dict.fromkeys(["", *words]))  # [unigrams]
-        self._ids = dict(zip(self.stems, range(len(self.stems)), strict=True))
+        self._ids, ids = {"": START}, dict.fromkeys(words, START)
+        for word, stem in zip(ids, self.tokenizer.stems(ids), strict=True):
+            ids[word] = self._ids.setdefault(stem, len(self._ids))
+        self.stems = list(self._ids)  # [unigrams]
         self.lengths = np.array([len(sentence) for sentence in sentences], np.int32)  # [sentences]
+        self._divisors = np.maximum(self.lengths, 1.0)
 
         # Three arrays of [words]: where each word is, and which n-grams it ends.
         self.sentence = np.repeat(np.arange(len(sentences), dtype=np.int32), self.lengths)
-        self.unigram = np.fromiter(map(self._ids.__getitem__, words), np.int32, len(words))
-        self.opens = np.diff(self.sentence, prepend=-1) != 0
-        previous = np.where(self.opens, START, np.roll(self.unigram, 1))
+        self.unigram = np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
+        self.opens = self.sentence != shifted(self.sentence, -1)
+        previous = np.where(self.opens, START, shifted(self.unigram, START))
         self._codes, bigram = np.unique(self._code(previous, self.unigram), return_inverse=True)
         self.bigram = bigram.astype(np.int32)
         # [bigrams, 2]: the unigrams on the left and on the right.
@@ -56,6 +59,8 @@ class Ngrams:
     def counts_in(self, reference: Sequence[str]) -> tuple[np.ndarray, np.ndarray, int]:
         """How often the reference holds each n-gram, and its length: [unigrams], [bigrams], []."""
         absent = len(self.stems)
+        if not any(reference):
+            return np.zeros(absent, int), np.zeros(len(self._codes), int), 0
         sentences = [
             [self._ids.get(word, absent) for word in self.tokenizer.tokenize(text)]
             for text in reference
@@ -63,13 +68,28 @@ class Ngrams:
         words = np.array(list(chain.from_iterable(sentences)), np.int64)
         openers = np.array([sentence[0] for sentence in sentences if sentence], np.int64)
         codes = np.append(self._code(words[:-1], words[1:]), self._code(START, openers))
-        found = np.searchsorted(self._codes, codes[np.isin(codes, self._codes)])
+        row, found = find_keys(self._codes, codes)
         unigrams = np.bincount(words, minlength=absent + 1)[:absent]
-        return unigrams, np.bincount(found, minlength=len(self._codes)), len(words)
+        return unigrams, np.bincount(row[found], minlength=len(self._codes)), len(words)
 
     def sentence_means(self, values: np.ndarray) -> np.ndarray:
         """The mean over each sentence's words, 0 where it has none: [words] -> [sentences]."""
-        return np.bincount(self.sentence, values, len(self.lengths)) / np.maximum(self.lengths, 1)
+        return np.bincount(self.sentence, values, len(self.lengths)) / self._divisors
 
     def _code(self, left: np.ndarray | int, right: np.ndarray) -> np.ndarray:
         return np.asarray(left, np.int64) * (len(self.stems) + 1) + right
+
+
+def shifted(values: np.ndarray, first: int | np.ndarray) -> np.ndarray:
+    """The value before each one, and `first` at the start: [n] -> [n]."""
+    before = np.empty_like(values)
+    before[:1], before[1:] = first, values[:-1]
+    return before
+
+
+def find_keys(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's row in the sorted table, and whether it is there: [keys], [keys]."""
+    order, row = keys.argsort(), np.empty(len(keys), np.intp)
+    row[order] = table.searchsorted(keys[order])  # in order, the search stays in the CPU's cache
+    found = table.take(row, mode="clip") == keys if len(table) else np.zeros(len(keys), bool)
+    return row, found

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from extsum_jax.document import Document
-from extsum_jax.rouge.ngrams import Ngrams
+from extsum_jax.rouge.ngrams import Ngrams, find_keys
 
 ORDERS = ("unigram", "bigram")
 # An n-gram in fewer documents than this is unknown.
@@ -60,8 +60,8 @@ def look_up(
     for order, keys, excluded in zip(ORDERS, ngrams.keys, own, strict=True):
         row, found = find_keys(tables[f"{order}_keys"], keys)
         sums = np.zeros((len(keys), 1 + tables[f"{order}_means"].shape[1]), np.float32)
-        sums[found, 0] = tables[f"{order}_documents"][row[found]]
-        sums[found, 1:] = tables[f"{order}_means"][row[found]] * sums[found, :1]
+        known = tables[f"{order}_documents"].take(row[found])[:, None].astype(np.float32)
+        sums[found] = np.hstack([known, tables[f"{order}_means"].take(row[found], 0) * known])
         sums = np.maximum(sums - excluded[..., : sums.shape[1]], 0)
         priors.append(sums * (sums[:, :1] >= tables[f"{order}_floor"]))
     return priors
@@ -105,14 +105,6 @@ def _merge(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.n
 def count_to_beat(counts: np.ndarray, size: int) -> int:
     """At most `size` of the counts are above this."""
     return int(np.sort(counts)[-size - 1]) if len(counts) > size else 0
-
-
-def find_keys(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each key's row in the sorted table, and whether it is there: [keys], [keys]."""
-    row = np.searchsorted(table, keys)
-    found = row < len(table)
-    found[found] = table[row[found]] == keys[found]
-    return row, found
 
 
 def _fingerprint(document: Document) -> int:

@@ -1,5 +1,6 @@
 """The words that ROUGE counts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from string import ascii_letters, ascii_lowercase, digits
@@ -37,7 +38,10 @@ class WordTokenizer:
             words = _ANY_WORD.findall(text.lower())
         else:
             words = text.lower().encode("ascii", "replace").translate(_ASCII_WORDS).decode().split()
-        return list(map(stem_word, words)) if self.stem else words
+        return self.stems(words) if self.stem else words
+
+    def stems(self, words: Iterable[str]) -> list[str]:
+        return list(map(stem_word, words) if self.stem else words)
 
 
 def tokenizer_for(document: Document, stem: bool = True) -> WordTokenizer:

@@ -49,8 +49,7 @@ class CoverageChooser:
         chosen = self._best(candidates, budget)
         for _ in range(_OPENING_ROUNDS):
             opening = list(takewhile(self.dependent.__getitem__, sorted(chosen)))
-            rest = np.setdiff1d(candidates, opening)
-            if not opening or len(rest) < len(chosen):
+            if not opening or len(rest := np.setdiff1d(candidates, opening)) < len(chosen):
                 break
             options, before = [self._best(rest, budget)], opening[0] - 1
             if not budget and before in candidates and self.readable[before]:

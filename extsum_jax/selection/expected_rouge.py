@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extsum_jax.rouge.ngrams import Ngrams
+from extsum_jax.rouge.ngrams import Ngrams, shifted
 
 
 class Preferences(NamedTuple):
@@ -39,20 +39,23 @@ class ExpectedRouge:
         bigram_weight: float,
         preferences: Preferences | None = None,
     ) -> None:
-        levels = max(forecast.unigrams.shape[1], forecast.bigrams.shape[1])
-        split = len(forecast.unigrams)
-        self._worth = np.zeros((split + len(forecast.bigrams), levels + 1), np.float32)
-        self._worth[:split, : forecast.unigrams.shape[1]] = _at_least(forecast.unigrams)
-        self._worth[split:, : forecast.bigrams.shape[1]] = bigram_weight * _at_least(
-            forecast.bigrams
-        )
-        inside = ~ngrams.opens
-        ids = np.append(ngrams.unigram, ngrams.bigram[inside] + split)
-        owner = np.append(ngrams.sentence, ngrams.sentence[inside])
-        code = np.sort(owner.astype(np.int64) * len(self._worth) + ids)
-        # One entry per use of an n-gram, with the number of earlier uses in the same sentence.
-        self._owner, self._ids = np.divmod(code, len(self._worth))
-        self._earlier = np.arange(len(code)) - np.searchsorted(code, code)
+        split, inside = len(forecast.unigrams), ~ngrams.opens
+        ids = np.concatenate([ngrams.unigram, ngrams.bigram[inside] + split])
+        owner = np.concatenate([ngrams.sentence, ngrams.sentence[inside]]).astype(np.int64)
+        uses = np.bincount(ids, minlength=split + len(forecast.bigrams))
+        # Each n-gram has a run of slots, for the worth of its first use, its second and so on.
+        # As many again stay empty: only the entries of a sentence that is picked reach those.
+        self._first_slot = 2 * (uses.cumsum() - uses)
+        self._worth = np.zeros(2 * len(ids))
+        self._fill(forecast.unigrams, 1, uses[:split], self._first_slot[:split])
+        self._fill(forecast.bigrams, bigram_weight, uses[split:], self._first_slot[split:])
+        # One entry per use of an n-gram, sentence by sentence.
+        code = np.sort(owner * len(uses) + ids)
+        self._ids = code % len(uses)
+        self._slots = self._first_slot[self._ids] + _earlier_copies(code)
+        self._entries = np.bincount(owner, minlength=len(ngrams.lengths))  # [sentences]
+        self._worded = self._entries.nonzero()[0]
+        self._starts = (self._entries.cumsum() - self._entries)[self._worded]
         self._lengths, self._reference_length = ngrams.lengths, max(forecast.length, 1.0)
         rates = preferences or np.zeros((2, 1))
         self._bonus, self._gap_cost = (rate * ngrams.lengths for rate in rates)
@@ -61,11 +64,12 @@ class ExpectedRouge:
         """The score of `chosen`, and of `chosen` plus each other sentence: [], [sentences]."""
         member = np.zeros(len(self._lengths), bool)
         member[list(chosen)] = True
-        used = np.sort(self._ids[member[self._owner]])
-        hits = self._worth_at(used, np.arange(len(used)) - np.searchsorted(used, used)).sum()
-        held = np.bincount(used, minlength=len(self._worth))
-        worth = self._worth_at(self._ids, held[self._ids] + self._earlier)
-        gains = np.bincount(self._owner, worth, len(member)).astype(np.float64, copy=False)
+        used = np.sort(self._ids[member.repeat(self._entries)])
+        hits = self._worth[self._first_slot[used] + _earlier_copies(used)].sum()
+        held = np.bincount(used, minlength=len(self._first_slot))
+        worth = self._worth.take(self._slots + held.take(self._ids))
+        gains = np.zeros(len(member))
+        gains[self._worded] = np.add.reduceat(worth, self._starts)
         unpaid = self._gap_cost[1:] * member[:-1]  # by those whose sentence before is picked
         own = self._bonus - self._gap_cost
         own[1:] += unpaid
@@ -75,11 +79,21 @@ class ExpectedRouge:
         length = self._lengths[member].sum() + self._reference_length
         return 2 * hits / length, 2 * (hits + gains) / (length + self._lengths)
 
-    def _worth_at(self, ids: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-        width = self._worth.shape[1]
-        return self._worth.take(ids * width + np.minimum(earlier, width - 1)).astype(np.float64)
+    def _fill(self, logits: np.ndarray, weight: float, uses: np.ndarray, first: np.ndarray) -> None:
+        """Sets the worth of one order's slots. logits [n-grams, levels]; uses, first [n-grams]"""
+        once, repeated = (uses == 1).nonzero()[0], (uses > 1).nonzero()[0]
+        self._worth[first[once]] = weight * _at_least(logits[once, :1])[:, 0]  # most need no more
+        chances = weight * _at_least(logits[repeated])
+        row, level = (np.arange(logits.shape[1]) < uses[repeated, None]).nonzero()
+        self._worth[first[repeated[row]] + level] = chances[row, level]
+
+
+def _earlier_copies(ordered: np.ndarray) -> np.ndarray:
+    """How many values before each one are equal to it: [n] -> [n]."""
+    places = np.arange(len(ordered))
+    return places - np.maximum.accumulate(places * (ordered != shifted(ordered, -1)))
 
 
 def _at_least(logits: np.ndarray) -> np.ndarray:
     """The chance of at least 1, 2, ... uses: [n-grams, levels] -> [n-grams, levels]."""
-    return np.cumprod((1 + np.tanh(logits / 2)) / 2, axis=1)
+    return ((1 + np.tanh(logits / 2)) / 2).cumprod(1)

@@ -58,17 +58,19 @@ def readable_sentences(document: Document) -> np.ndarray:
 
     # Chats, slides and some scripts do without full stops or capitals; there they mean nothing.
     stopped = np.array([bool(_STOP.search(text[-24:])) for text in texts])
-    if stopped.mean() >= 0.6:
+    if stopped.sum() / len(texts) >= 0.6:
         # A ready-split corpus may break a line early in the next sentence; it is still of use.
-        readable &= stopped | (having(_INNER_STOP) & (words >= _SHORTEST_UNFINISHED))
+        for index in (readable & ~stopped).nonzero()[0]:
+            is_long = words[index] >= _SHORTEST_UNFINISHED
+            readable[index] = is_long and bool(_INNER_STOP.search(texts[index]))
     lower = having(_LOWER_CASE_START, at_start=True)
-    return readable & ~lower if lower.mean() <= 0.15 else readable
+    return readable & ~lower if lower.sum() / len(texts) <= 0.15 else readable
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)
 def _piece_kinds(run: str) -> str:
     """A w for each word and a d for each piece of debris in a run of text between spaces."""
-    return "".join("w" if word else "d" for word in _PIECE.findall(run))
+    return "".join(["w" if word else "d" for word in _PIECE.findall(run)])
 
 
 def _is_title(text: str) -> bool:

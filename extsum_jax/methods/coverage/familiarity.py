@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from extsum_jax.document import Document
-from extsum_jax.rouge.ngrams import Ngrams
+from extsum_jax.rouge.ngrams import Ngrams, find_keys
 
 _SAMPLE = 1024  # documents
 _TABLES = ("profile_words", "profiles", "distance_regression")
@@ -55,7 +55,8 @@ def _word_keys(ngrams: Ngrams) -> np.ndarray:
 
 def _profile(keys: np.ndarray, text: np.ndarray) -> np.ndarray:
     """The root of each word's share, which makes a unit vector: [keys], [words] -> [keys]."""
-    counts = np.bincount(np.searchsorted(keys, text[np.isin(text, keys)]), minlength=len(keys))
+    row, found = find_keys(keys, text)
+    counts = np.bincount(row[found], minlength=len(keys))
     return np.sqrt(counts / max(counts.sum(), 1), dtype=np.float32)
 
 

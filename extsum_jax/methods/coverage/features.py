@@ -16,7 +16,7 @@ from extsum_jax.document import Document
 from extsum_jax.methods.coverage.queries import QUERIES, QueryMatch
 from extsum_jax.methods.coverage.query_features import query_columns
 from extsum_jax.methods.coverage.word_vectors import HEAD_WIDTH, word_vectors
-from extsum_jax.rouge.ngrams import START, Ngrams
+from extsum_jax.rouge.ngrams import START, Ngrams, shifted
 from extsum_jax.rouge.priors import rarity_of
 from extsum_jax.system.storage import Tensors
 
@@ -146,7 +146,7 @@ def _position_columns(ngrams: Ngrams) -> Columns:
         "is_first": index == 0,
         "is_last": index[::-1] == 0,
         "log_document_words": np.full(
-            len(index), np.log(np.clip(words, 20, _LONGEST_WORDS)) / 1.5 - 5
+            len(index), np.log(min(max(words, 20), _LONGEST_WORDS)) / 1.5 - 5
         ),
     }
 
@@ -161,8 +161,9 @@ def _similarity_columns(ngrams: Ngrams, rarity: np.ndarray) -> Columns:
         centre /= np.linalg.norm(centre) + 1e-6
         cosine = ngrams.sentence_means((centre * rarity)[ids]) / (norms + 1e-6)
         columns[f"cosine_with_{name}"] = 5 * cosine - 1
-        standard = (cosine - cosine.mean()) / (cosine.std() + 0.01)
-        columns[f"standard_cosine_with_{name}"] = np.clip(standard, -4, 4)
+        centred = cosine - cosine.sum() / len(cosine)
+        standard = centred / (np.sqrt((centred**2).sum() / len(cosine)) + 0.01)
+        columns[f"standard_cosine_with_{name}"] = np.maximum(np.minimum(standard, 4), -4)
     return columns
 
 
@@ -170,37 +171,37 @@ def _repetition_columns(ngrams: Ngrams) -> Columns:
     """The share of each sentence's 1- to 4-grams seen earlier, and of those seen again later."""
     columns, ids = {}, ngrams.unigram.astype(np.int64)
     for size in range(1, 5):
-        order = np.argsort(ids, kind="stable")
-        repeats = ids[order][1:] == ids[order][:-1]
-        for side, neighbours in (("earlier", order[1:]), ("later", order[:-1])):
-            share = ngrams.sentence_means(np.bincount(neighbours, repeats, len(ids)))
-            columns[f"{size}_grams_seen_{side}"] = 3 * share - 1
-        ids[order] = np.cumsum(np.append(False, ~repeats))[: len(ids)]
-        ids = np.roll(ids, 1) * len(ngrams.stems) + ngrams.unigram
+        order = ids.argsort()
+        is_new = ids[order] != shifted(ids[order], -1)
+        starts = is_new.nonzero()[0]
+        for side, outermost in (("earlier", np.minimum), ("later", np.maximum)):
+            is_seen = np.ones(len(ids))
+            is_seen[outermost.reduceat(order, starts)] = 0
+            columns[f"{size}_grams_seen_{side}"] = 3 * ngrams.sentence_means(is_seen) - 1
+        ids[order] = is_new.cumsum()
+        ids = shifted(ids, ids[-1:]) * len(ngrams.stems) + ngrams.unigram
     return columns
 
 
 def _punctuation_columns(document: Document) -> Columns:
     texts = document.texts
     characters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
-    owner = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
     kinds = _MARK_KINDS.take(characters, mode="clip")
-    return {
-        name: np.log1p(np.minimum(np.bincount(owner[kinds == kind], minlength=len(texts)), 20))
-        for kind, name in enumerate(_MARKS)
-    }
+    places = (kinds >= 0).nonzero()[0]
+    owner = np.cumsum(list(map(len, texts))).searchsorted(places, "right")
+    counts = np.bincount(owner * len(_MARKS) + kinds[places], minlength=len(texts) * len(_MARKS))
+    return {"marks": np.log1p(np.minimum(counts, 20)).reshape(-1, len(_MARKS))}
 
 
 def _section_columns(document: Document) -> Columns:
     names = [sentence.section or "" for sentence in document.sentences]
-    columns = {}
-    for kind, pattern in _SECTION_KINDS.items():
-        matching = set(filter(pattern.search, set(names)))
-        columns[f"in_{kind}"] = np.array([name in matching for name in names])
+    kinds = {name: [bool(k.search(name)) for k in _SECTION_KINDS.values()] for name in set(names)}
     changes = [before != after for before, after in pairwise(names)]
-    columns["opens_section"] = np.array([False, *changes])
-    columns["closes_section"] = np.array([*changes, False])
-    return columns
+    return {
+        "in_kind_of_section": np.array([kinds[name] for name in names]),
+        "opens_section": np.array([False, *changes]),
+        "closes_section": np.array([*changes, False]),
+    }
 
 
 def _context_columns(

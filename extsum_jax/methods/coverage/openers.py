@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from extsum_jax.document import Document
-from extsum_jax.rouge.ngrams import Ngrams
+from extsum_jax.rouge.ngrams import Ngrams, find_keys
 from extsum_jax.system.storage import Tensors
 
 TABLE = "dependent_openers"
@@ -46,7 +46,8 @@ class OpenerCounts:
 
 def dependent_sentences(tables: Tensors, ngrams: Ngrams) -> np.ndarray:
     """Whether each sentence needs the one before it: [sentences]."""
-    dependent = np.asarray(np.isin(_opening_keys(ngrams), tables.get(TABLE, [])).any(1))
+    _, found = find_keys(tables.get(TABLE, np.zeros(0)), _opening_keys(ngrams).ravel())
+    dependent = found[::2] | found[1::2]
     dependent[0] = False
     return dependent
 

@@ -7,8 +7,7 @@ import numpy as np
 from extsum_jax.document import Document
 from extsum_jax.encoder.pretrained import Pretrained
 from extsum_jax.errors import InputError
-from extsum_jax.rouge.ngrams import Ngrams
-from extsum_jax.rouge.priors import find_keys
+from extsum_jax.rouge.ngrams import Ngrams, find_keys
 from extsum_jax.system.storage import Tensors
 
 _WIDTH = 128
