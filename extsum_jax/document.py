@@ -40,6 +40,12 @@ def attribution(speaker: str | None, time: str | None) -> str:
     return (f"[{time}] " if time else "") + (f"{speaker}: " if speaker else "")
 
 
+def single_spaced(text: str) -> str:
+    """The text's words with one space between them, as most texts already are."""
+    is_plain = text.isprintable() and "  " not in text
+    return text.strip() if is_plain else " ".join(text.split())
+
+
 class Heading(NamedTuple):
     """`source[start:end]` is the heading as written. A lower level is nearer the top."""
 

@@ -55,7 +55,8 @@ def is_citation(text: str) -> bool:
 def is_usual_title(line: str) -> bool:
     """Whether the line is a name that only a heading bears, such as "Methods" or "References"."""
     names = (_USUAL_SECTION, _REFERENCES, _CREDITS, _STATEMENT)
-    return len(line) < 50 and any(usual.fullmatch(section_name(line)) for usual in names)
+    name = section_name(line) if len(line) < 50 else ""
+    return any(usual.fullmatch(name) for usual in names)
 
 
 def statement_titles(titles: Sequence[str]) -> set[str]:

@@ -18,12 +18,13 @@ _MOST_LISTED = 60
 _NEARLY_ALL = 0.75  # of the sentences; a heading over more is the document's, not a section's
 
 Ancestry = tuple[Heading, ...]  # the headings that a sentence stands under, from the top
+_WORD = regex.compile(r"\w+")
 
 
 def section_name(title: str) -> str:
     """A heading without its number, letter case and punctuation: "2.1 Data:" is "data"."""
     number = SECTION_NUMBER.match(title)
-    return " ".join(regex.findall(r"\w+", title[number.end() if number else 0 :].casefold()))
+    return " ".join(_WORD.findall(title[number.end() if number else 0 :].casefold()))
 
 
 def numbering_depth(title: str) -> int:

@@ -2,7 +2,7 @@
 
 import regex
 
-from extsum_jax.document import Document, Heading, Sentence
+from extsum_jax.document import Document, Heading, Sentence, single_spaced
 from extsum_jax.readers.apparatus import apparatus, is_citation, is_usual_title
 from extsum_jax.readers.blocks import Block
 from extsum_jax.readers.language import language_of
@@ -44,7 +44,7 @@ def _apparatus(text: str, parts: list[Heading | Span]) -> dict[int, str]:
     blocks = [
         Block(part.title, "heading")
         if isinstance(part, Heading)
-        else Block(" ".join(text[slice(*part)].split()))
+        else Block(single_spaced(text[slice(*part)]))
         for part in parts
     ]
     return {index: blocks[index].text for index in apparatus(blocks)}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from extsum_jax.document import Document
+from extsum_jax.document import Document, single_spaced
 from extsum_jax.rouge.words import WordTokenizer, count_words
 from extsum_jax.selection.budget import Budget
 
@@ -18,7 +18,7 @@ def distinct_sentences(document: Document, scores: np.ndarray) -> np.ndarray:
     """The index of each sentence's best-scoring copy, ignoring case and spacing: [distinct]."""
     best: dict[str, int] = {}
     for index in by_score(np.arange(len(scores)), scores):
-        best.setdefault(" ".join(document.sentences[index].text.casefold().split()), index)
+        best.setdefault(single_spaced(document.sentences[index].text).casefold(), index)
     return np.sort(np.fromiter(best.values(), np.intp))
 
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from statistics import median
+from string import ascii_letters
 
 import numpy as np
 import regex
@@ -19,6 +20,9 @@ _PIECE = regex.compile(
     r"@x\w+|\\\p{L}+|\p{N}[\p{N}.,]*|[\^_{}|]"
     r"|([\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]|\p{L}[\p{L}\p{M}'’]+\d*|[aAiI])|\p{L}"
 )
+# What that pattern does not tell apart is made the same, which leaves few runs to remember.
+_LETTERS = bytes(letter for letter in ascii_letters.encode() if letter not in b"aAiIx")
+_ALIKE = bytes.maketrans(_LETTERS + b"AiI123456789", b"b" * len(_LETTERS) + b"aaa000000000")
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\"'\p{N}⁻,\[\-–]{0,20}$")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}\s")
 # The tail of a sentence, an aside in brackets, a later item of a list, or a caption.
@@ -41,7 +45,8 @@ def readable_sentences(document: Document) -> np.ndarray:
     def having(pattern: regex.Pattern[str], at_start: bool = False) -> np.ndarray:
         return np.array(list(map(bool, map(pattern.match if at_start else pattern.search, texts))))
 
-    kinds = ["".join(map(_piece_kinds, text.split())) for text in texts]
+    shapes = (text.encode(errors="replace").translate(_ALIKE) for text in texts)
+    kinds = ["".join(map(_piece_kinds, shape.split())) for shape in shapes]
     words, debris = np.array([[each.count(kind) for each in kinds] for kind in "wd"])
     usual = median(words.tolist())
     fewest = min(max(_SHARE_OF_MEDIAN * usual, _FEWEST_WORDS), _ENOUGH_WORDS)
@@ -67,10 +72,10 @@ def readable_sentences(document: Document) -> np.ndarray:
     return readable & ~lower if lower.sum() / len(texts) <= 0.15 else readable
 
 
-@lru_cache(maxsize=1 << 17)
-def _piece_kinds(run: str) -> str:
+@lru_cache(maxsize=1 << 16)
+def _piece_kinds(run: bytes) -> str:
     """A w for each word and a d for each piece of debris in a run of text between spaces."""
-    return "".join(["w" if word else "d" for word in _PIECE.findall(run)])
+    return "".join(["w" if word else "d" for word in _PIECE.findall(run.decode())])
 
 
 def _is_title(text: str) -> bool:

@@ -6,10 +6,13 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import DefaultTokenizer
 
 from extsum_jax import Document
+from extsum_jax.document import single_spaced
 from extsum_jax.methods.coverage.familiarity import unfamiliarity, word_profiles
 from extsum_jax.methods.coverage.openers import OpenerCounts, dependent_sentences
 from extsum_jax.rouge.ngrams import START, Ngrams
@@ -21,7 +24,7 @@ from extsum_jax.selection.coverage import CoverageChooser
 from extsum_jax.selection.expected_rouge import ExpectedRouge, Forecast, Preferences
 from extsum_jax.selection.fitted_coverage import fit_coverage, fitted_chooser
 from extsum_jax.selection.prediction import Prediction
-from extsum_jax.selection.readable import readable_sentences
+from extsum_jax.selection.readable import _ALIKE, _PIECE, _piece_kinds, readable_sentences
 
 WORDS = ["cats", "cat", "Running", "runs", "the", "of", "river", "bank", "42", "slowly", "green"]
 SEEDS = range(12)
@@ -313,3 +316,11 @@ def test_a_text_with_several_queries_is_counted_once_and_taken_out_only_for_that
     tables, ngrams = count_priors([first, second, *corpus[1:]], (99, 99)), Ngrams(first)
     whole, less, same = (look_up(tables, ngrams, own)[0][:, 0] for own in (None, first, second))
     assert (whole.max(), less.max(), same.max()) == (6, 5, 6)
+
+
+@given(st.text("aAiIxXbZé09².,'@\\_ \n\xa0字"))
+def test_the_shortcuts_for_counting_pieces_and_spacing_words_change_nothing(text):
+    runs = text.encode().translate(_ALIKE).split()
+    pieces = ["w" if word else "d" for word in _PIECE.findall(text)]
+    assert "".join(map(_piece_kinds, runs)) == "".join(pieces)
+    assert single_spaced(text) == " ".join(text.split())
