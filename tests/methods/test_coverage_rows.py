@@ -32,3 +32,10 @@ def test_a_long_chat_is_padded_no_more_than_a_book():
         ((batch, _),) = pack_documents([example(words, sentences, 9000)], ON_A_CPU)
         assert batch["word_unigram"].shape[1] < 1.5 * words
         assert batch["sentence_features"].shape[1] < 1.5 * sentences
+
+
+def test_each_device_gets_a_row_and_spare_rows_are_padding():
+    examples = [example(words, 20, 100) for words in (900, 3000, 2000)]
+    ((batch, places),) = pack_documents(examples, BatchLimits(4, 512))
+    assert [(place.example, place.row) for place in places] == [(1, 0), (2, 1), (0, 2)]
+    assert batch["document_real"].sum(1).tolist() == [1, 1, 1, 0]
