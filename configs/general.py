@@ -14,7 +14,8 @@ def get_config():
         data_path("general/*/*/train.*")
         + data_path("pubmed/memsum/train_*") * 3
         + data_path("arxiv/memsum/train_*") * 4
-        + data_path("general/conversations/ami/train.*") * 2
+        + data_path("general/conversations/ami/train.*")
+        + data_path("general/conversations/ami_captioned/train.*") * 3
         + data_path("general/queries/aclsum/train.*") * 2
         + data_path("general/queries/newts/train.*")
     )
@@ -39,5 +40,5 @@ def get_config():
     config.train.batch_size = 8
     config.selection.bigram_weight = 2.0
     config.selection.score_weight = 0.1
-    config.selection.gap_cost = 0.15
+    config.selection.gap_cost = 0.05
     return config

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from convert_corpora import write_splits
 from made_queries import with_queries
+from plain_meetings import as_captioned
 
 from extsum_jax.config import data_path
 from extsum_jax.corpora.corpus import Corpus
@@ -47,6 +48,8 @@ WITH_MADE_QUERIES = {
 }
 # Corpora cut a page's lead or a paper's abstract off, but people's files open with it.
 WITH_OPENING = {"enwiki": (250, None), "scisummnet": (100, "Abstract"), "elife": (60, "Abstract")}
+# People's transcripts have no tags in their sentences. corpus -> one in how many is read so too
+CAPTIONED = {"ami": 1, "qmsum": 1, "qmsum_queries": 6}
 VALIDATION_DOCUMENTS = 12
 _BARRED = re.compile("NC|ND|other")
 
@@ -82,6 +85,9 @@ def main(*names: str) -> None:
             write(f"{kind}/{name}", "validation", validation)
             if spare := list(islice(training, WITH_MADE_QUERIES.get(name, 0))):
                 write(f"queries/{name}", "train", with_queries(spare, kind != "other_languages"))
+            if name in CAPTIONED:
+                meetings = islice(documents(name, "train"), 0, corpora[name], CAPTIONED[name])
+                write(f"{kind}/{name}_captioned", "train", map(as_captioned, meetings))
             if name in WITH_OPENING:
                 count, section = WITH_OPENING[name]
                 opened = (with_opening(each, section) for each in islice(training, count))
