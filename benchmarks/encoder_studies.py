@@ -1,7 +1,7 @@
 """The two experiments of docs/encoders.md. Runs are kept in FOLDER, and resume if interrupted.
 
-python benchmarks/encoder_studies.py length FOLDER [--papers 300] [--layers 4] [--seeds 1]
-python benchmarks/encoder_studies.py dropout FOLDER [--encoder NAME] [--rate 5e-4] [--seeds 3]
+python benchmarks/encoder_studies.py length FOLDER [--documents 240] [--epochs 1] [--seeds 1]
+python benchmarks/encoder_studies.py dropout FOLDER [--documents 2500] [--epochs 3] [--seeds 3]
 """
 
 import argparse
@@ -45,11 +45,12 @@ def length(given: argparse.Namespace) -> None:
         "labels.sentences": 0,
         "labels.extracts": 3,
         "train.learning_rate": given.rate or 2e-4,
+        "train.epochs": given.epochs or 1,
         "train.head_rate_scale": 5.0,
         "selection.sentences": 7,
     }
     papers = whole_papers(encoder)
-    sizes = {"test": TEST_PAPERS, "validation": VALIDATION_PAPERS, "train": given.papers}
+    sizes = {"test": TEST_PAPERS, "validation": VALIDATION_PAPERS, "train": given.documents or 240}
     for split, size in sizes.items():
         settings[f"data.{split}"] = path = given.folder / f"{split}.jsonl"
         path.write_text("\n".join(islice(papers, size)))
@@ -63,7 +64,8 @@ def length(given: argparse.Namespace) -> None:
 def dropout(given: argparse.Namespace) -> None:
     settings = {
         "encoder.name": given.encoder or "google/bert_uncased_L-2_H-128_A-2",
-        "data.limits": (0, 20, 0),
+        "data.limits": (given.documents or 2500, 20, 0),
+        "train.epochs": given.epochs or 3,
         "train.batch_size": 16,
         "train.learning_rate": given.rate or 5e-4,
     }
@@ -76,11 +78,11 @@ def dropout(given: argparse.Namespace) -> None:
 def compare(config: Any, arms: dict[str, dict[str, Any]], folder: Path, seeds: int) -> None:
     """Test each run's last step. The interval is over documents, of their means over the seeds."""
     scores: dict[str, list[np.ndarray]] = {arm: [] for arm in arms}
-    row("Run", "R-1", "R-2", "R-Lsum")
+    row("Run", "R-1", "R-2", "R-L")
     for seed in range(seeds):
         for arm, settings in arms.items():
             name = f"{arm}, seed {seed}"
-            once = {"seed": seed, "train.epochs": 1, "train.validations": 1}
+            once = {"seed": seed, "train.validations": 1}
             ours, *baselines = extsum_jax.train(config, folder / name, settings | once).systems
             scores[arm].append(ours.scores[:, :3])
             row(name, *(f"{mean:.2f}" for mean in scores[arm][-1].mean(0)))
@@ -99,7 +101,8 @@ def main() -> None:
     parser.add_argument("--encoder")
     parser.add_argument("--rate", type=float, help="the learning rate")
     parser.add_argument("--seeds", type=int)
-    parser.add_argument("--papers", type=int, default=300, help="to train on")
+    parser.add_argument("--epochs", type=int)
+    parser.add_argument("--documents", type=int, help="to train on")
     parser.add_argument("--layers", type=int, default=4, help="of ModernBERT; 0 is all")
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)

@@ -94,7 +94,7 @@ class TorchBertsum:
         self.encoder.pooler = None
         self.parameters = [*self.encoder.parameters(), *self.head.parameters()]
         self.optimizer = torch.optim.AdamW(self.parameters, RATE, eps=1e-6, fused=True)
-        torch.compiler.config.recompile_limit = 256  # or later entrants would not be compiled
+        torch._dynamo.config.recompile_limit = 256  # or later entrants would not be compiled
         if compiled:  # compiled whole, transformers builds a mask, and is slower than uncompiled
             for layer in self.encoder.encoder.layer if self.is_bert else self.encoder.layers:
                 layer.compile()

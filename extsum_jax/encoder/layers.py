@@ -41,12 +41,6 @@ class Dense(nn.Module):
         return kernel, self.param("bias", nn.initializers.zeros, (self.features,))
 
 
-class LayerNorm(nn.LayerNorm):
-    def __call__(self, states: jax.Array) -> jax.Array:  # type: ignore[override]
-        """As one matrix: with an axis of one row, a CPU's backward pass is many times slower."""
-        return super().__call__(states.reshape(-1, states.shape[-1])).reshape(states.shape)
-
-
 def projections(spec: EncoderSpec, queries: Sequences, keys: Sequences, use_bias: bool) -> Any:
     """`Attention`'s arguments, from the calling module's `query`, `key` and `value`."""
     shape = spec.architecture

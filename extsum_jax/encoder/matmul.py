@@ -65,11 +65,6 @@ def _backward(dtype: Any, saved: Any, gradient: jax.Array) -> tuple[jax.Array | 
     )
 
 
-def unfused(arrays: Any) -> Any:
-    """Has a CPU compute these in a pass of their own. Fused with a reshuffle, it goes scalar."""
-    return jax.lax.optimization_barrier(arrays) if jax.default_backend() == "cpu" else arrays
-
-
 def _row_major(matrix: jax.Array) -> jax.Array:
     """In any other layout, XLA's CPU products fall back from bfloat16 to float32."""
     if jax.default_backend() != "cpu":

@@ -13,8 +13,7 @@ from extsum_jax.encoder.architecture import Architecture, EncoderSpec
 from extsum_jax.encoder.architectures.bert import require_usual, sizes
 from extsum_jax.encoder.attention.choice import Attention
 from extsum_jax.encoder.dropout import Seeds, dropout
-from extsum_jax.encoder.layers import Dense, LayerNorm, Stack, gelu, projections
-from extsum_jax.encoder.matmul import unfused
+from extsum_jax.encoder.layers import Dense, Stack, gelu, projections
 from extsum_jax.encoder.sequences import Arrays, Sequences
 
 MODEL_TYPES: tuple[str, ...] = ("modernbert",)
@@ -144,9 +143,8 @@ def _rotated(vectors: jax.Array, positions: jax.Array, base: float) -> jax.Array
 @jax.custom_vjp
 def _turned(pairs: jax.Array, cos: jax.Array, sin: jax.Array) -> jax.Array:
     """pairs [..., 2, half]. Products that broadcast are far faster than joining two halves."""
-    of_first, of_second = unfused((jnp.stack([cos, sin], -2), jnp.stack([-sin, cos], -2)))
-    pairs = unfused(pairs)
-    return unfused(pairs[..., :1, :] * of_first + pairs[..., 1:, :] * of_second)
+    of_first, of_second = jnp.stack([cos, sin], -2), jnp.stack([-sin, cos], -2)
+    return pairs[..., :1, :] * of_first + pairs[..., 1:, :] * of_second
 
 
 _turned.defvjp(
@@ -155,6 +153,12 @@ _turned.defvjp(
 )
 
 
-def _norm(shape: Architecture, name: str) -> LayerNorm:
+class _LayerNorm(nn.LayerNorm):
+    def __call__(self, states: jax.Array) -> jax.Array:  # type: ignore[override]
+        """As one matrix: with an axis of one row, a CPU's backward pass is many times slower."""
+        return super().__call__(states.reshape(-1, states.shape[-1])).reshape(states.shape)
+
+
+def _norm(shape: Architecture, name: str) -> nn.LayerNorm:
     # Flax's one-pass variance would triple the rounding error of ModernBERT-base's gradients.
-    return LayerNorm(shape.epsilon, use_bias=False, use_fast_variance=False, name=name)
+    return _LayerNorm(shape.epsilon, use_bias=False, use_fast_variance=False, name=name)

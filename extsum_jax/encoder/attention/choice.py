@@ -14,7 +14,6 @@ from extsum_jax.encoder.attention.kernels import KERNELS, chosen_kernel, fused_a
 from extsum_jax.encoder.attention.reach import Reach, reach_of
 from extsum_jax.encoder.attention.tiled import tiled_attention
 from extsum_jax.encoder.dropout import attention_mask
-from extsum_jax.encoder.matmul import unfused
 from extsum_jax.encoder.sequences import Sequences
 
 _MOST_DENSE_KEYS = 512  # with more, the weights would outgrow the layer's other activations
@@ -75,9 +74,9 @@ def _in_blocks(
     def spread(margin: int, array: jax.Array) -> jax.Array:  # -> [rows * blocks, columns, ...]
         padding = margin * window, (blocks + margin) * window - length
         array = jnp.pad(array, [(0, 0), padding] + [(0, 0)] * (array.ndim - 2))
-        array = unfused(array.reshape(rows, -1, window, *array.shape[2:]))
+        array = array.reshape(rows, -1, window, *array.shape[2:])
         array = jnp.concatenate([array[:, i : i + blocks] for i in range(2 * margin + 1)], axis=2)
-        return unfused(array.reshape(rows * blocks, *array.shape[2:]))
+        return array.reshape(rows * blocks, *array.shape[2:])
 
     origin = (jnp.arange(length) // window - 1) * window  # the column of each query's first key
     queries, reach = jax.tree.map(

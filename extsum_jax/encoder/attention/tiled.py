@@ -100,16 +100,11 @@ def _forward(
             context, total, highest = sums
             keys, values = (dynamic_slice_in_dim(x, start, width, 2) for x in (key, value))
             logits = jnp.where(visible, product(query, keys, flipped=True), HIDDEN)
-            # Given a matrix and its own maximum, a CPU exponentiates in a far faster kernel.
-            shape, logits = logits.shape[:3], logits.reshape(-1, width)
-            own = logits.max(-1, keepdims=True)
-            weights = jnp.exp(logits - own).astype(dtype)
-            own_total = weights.astype(jnp.float32).sum(-1, keepdims=True)
-            own, own_total, weights = (x.reshape(*shape, -1) for x in (own, own_total, weights))
-            own_context = product(_dropped(weights, mask, rows, start), values)
-            raised = jnp.maximum(highest, own)
-            old, new = jnp.exp(highest - raised), jnp.exp(own - raised)
-            return context * old + own_context * new, total * old + own_total * new, raised
+            raised = jnp.maximum(highest, logits.max(-1, keepdims=True))
+            weights, decay = jnp.exp(logits - raised).astype(dtype), jnp.exp(highest - raised)
+            total = total * decay + weights.astype(jnp.float32).sum(-1, keepdims=True)
+            kept = _dropped(weights, mask, rows, start)
+            return context * decay + product(kept, values), total, raised
 
         zero = jnp.zeros((*query.shape[:3], 1))
         sums = jnp.zeros(query.shape), zero, zero + HIDDEN
