@@ -35,7 +35,10 @@ from extsum_jax.training.step import build_optimizer, learning_schedule
 HEADS = {method: (method, {}) for method in METHODS} | {
     "transformer": ("bertsum", {"head.kind": "transformer", "head.layers": 1}),
     "chunksumm": ("chunksumm", {"encoder.rematerialize": True}),
+    "modernbert": ("chunksumm", {"encoder.rematerialize": True, "examples.max_tokens": 640}),
 }
+MODERNBERT = {"kind": "modernbert", "positions": 640, "global_every": 2, "window": 8}
+MODERNBERT |= {"global_rotary_base": 1e4, "local_rotary_base": 1e4}
 DOCUMENT = Document.from_sentences("d", ["We test it.", "It works.", "So."], [["It works."]])
 SPLASH = {"encoder.attention": "splash", "encoder.attention_dropout": 0.0}
 CUDNN = SPLASH | {"encoder.attention": "cudnn"}
@@ -68,9 +71,11 @@ def build(micro_encoder):
         config, encoder = new_config(name), Pretrained(str(micro_encoder))
         override(config, {"examples.max_tokens": 64} | settings | changes)
         tables = METHODS[name].fit_tables(config, [DOCUMENT])
-        blueprint = Blueprint(config, encoder.architecture, encoder.vocabulary(), tables)
+        shape = replace(encoder.architecture, **MODERNBERT if head == "modernbert" else {})
+        blueprint = Blueprint(config, shape, encoder.vocabulary(), tables)
         method = METHODS[name](blueprint, dtype)
-        (examples,) = method.training_examples([DOCUMENT])
+        long = Document.from_sentences("d", DOCUMENT.texts * 60, DOCUMENT.references)
+        (examples,) = method.training_examples([long if head == "modernbert" else DOCUMENT])
         return method, method.batches(2 * examples, BatchLimits(devices))[0]
 
     return method_and_batch
