@@ -31,7 +31,9 @@ SCORED = {
 }
 
 
-def trained(without: str, workdir: Path, documents: int) -> extsum_jax.Summarizer:
+def trained(
+    run: Path, documents: int, without: str = "", config: str = "general"
+) -> extsum_jax.Summarizer:
     mixture = Path(*data_path("general"))
     files = [
         str(path)
@@ -41,8 +43,8 @@ def trained(without: str, workdir: Path, documents: int) -> extsum_jax.Summarize
     changes = {"data.train": sorted(files), "data.public": mixture, "data.hold_out": ()}
     # One validation, at the end, so that no document chooses the checkpoint.
     changes |= {"data.limits": (documents, 1, 1), "train.validations": 1, "train.epochs": 2}
-    extsum_jax.train("general", workdir / without, changes | {"train.batch_size": 4})
-    return extsum_jax.load(workdir / without)
+    extsum_jax.train(config, run, changes | {"train.batch_size": 4})
+    return extsum_jax.load(run)
 
 
 def main() -> None:
@@ -50,12 +52,12 @@ def main() -> None:
     parser.add_argument("workdir", type=Path)
     parser.add_argument("--documents", type=int, default=800, help="to train each model on")
     arguments = parser.parse_args()
-    complete = trained("nothing", arguments.workdir, arguments.documents)
+    complete = trained(arguments.workdir / "every_kind", arguments.documents)
     row("Kind", "Reference's words", "Trained on it", "Left out", "Lead")
     for kind, (corpus, count) in SCORED.items():
         documents = read(corpus, "validation", count)
         words = np.mean([count_words(" ".join(each.references[0])) for each in documents])
-        models = complete, trained(kind, arguments.workdir, arguments.documents)
+        models = complete, trained(arguments.workdir / kind, arguments.documents, without=kind)
         cells = [model_cell(model, documents)[0] for model in models]
         row(f"{kind} ({corpus})", f"{words:,.0f}", *cells, baseline_cell("lead", documents, words))
 

@@ -1,6 +1,6 @@
 """Choose the set of sentences with the highest expected ROUGE-1 + ROUGE-2 F1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 import numpy as np
@@ -16,6 +16,8 @@ _EXACT_PICKS = 32
 _SWAP_ROUNDS = 2
 _OPENING_ROUNDS = 6
 _TIE = 1e-9
+# Far past the forecast's length, F1 prefers whatever is shortest, so scores choose the rest.
+_COVERED_LENGTHS, _FEWEST_COVERED_WORDS = 2, 200
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class CoverageChooser:
     objective: ExpectedRouge
     readable: np.ndarray  # [sentences]; the others are picked only when the budget forces it
     dependent: np.ndarray  # [sentences]; these need the one before, so no summary opens with them
+    scores: np.ndarray | None = None  # [sentences]; if given, they fill a long budget
 
     def __call__(self, candidates: np.ndarray, budget: Budget) -> list[int]:
         candidates = np.asarray(candidates, np.intp)
@@ -63,16 +66,30 @@ class CoverageChooser:
         pool = good if len(good) else candidates
         ones = np.ones(len(self.readable), int)
         if (count := budget.sentence_count(len(candidates))) is not None:
-            if count > len(pool):
+            if count > len(pool) and self.scores is None:
                 return self._grow(pool.tolist(), candidates, _Limit(ones, count))
-            return self._search(pool, _Limit(ones, count))
+            return self._fill(pool, candidates, _Limit(ones, count))
         if budget.words is not None:
             words = np.array([count_words(text) for text in self.document.texts])
             limit = _Limit(words, budget.words)
-            fitting = self._search(pool, limit) or self._search(candidates, limit)
+            fitting = self._fill(pool, pool, limit) or self._search(candidates, limit)
             return fitting or self._search(pool, _Limit(ones, 1))
         # More than half of a very short text would be no summary of it.
         return self._search(pool, _Limit(ones, max(1, len(candidates) // 2), must_fill=False))
+
+    def _fill(self, pool: np.ndarray, candidates: np.ndarray, limit: _Limit) -> list[int]:
+        """Covers the forecast from `pool`, then spends what is left on the best `candidates`."""
+        if self.scores is None:
+            return self._search(pool, limit)
+        words = max(_COVERED_LENGTHS * self.objective.reference_length, _FEWEST_COVERED_WORDS)
+        rate = limit.costs[pool].sum() / max(self.objective.lengths[pool].sum(), 1)
+        chosen = self._search(pool, replace(limit, total=min(limit.total, 1 + int(words * rate))))
+        rest, room = limit.affordable(candidates, chosen), limit.room(chosen)
+        for index in rest[np.lexsort((-self.scores[rest], ~self.readable[rest]))].tolist():
+            if limit.costs[index] <= room:
+                chosen.append(index)
+                room -= limit.costs[index]
+        return chosen
 
     def _search(self, pool: np.ndarray, limit: _Limit) -> list[int]:
         # A swap may leave room for one more.

@@ -56,13 +56,13 @@ class ExpectedRouge:
         self._entries = np.bincount(owner, minlength=len(ngrams.lengths))  # [sentences]
         self._worded = self._entries.nonzero()[0]
         self._starts = (self._entries.cumsum() - self._entries)[self._worded]
-        self._lengths, self._reference_length = ngrams.lengths, max(forecast.length, 1.0)
+        self.lengths, self.reference_length = ngrams.lengths, max(forecast.length, 1.0)
         rates = preferences or np.zeros((2, 1))
         self._bonus, self._gap_cost = (rate * ngrams.lengths for rate in rates)
 
     def scores_with(self, chosen: Sequence[int]) -> tuple[float, np.ndarray]:
         """The score of `chosen`, and of `chosen` plus each other sentence: [], [sentences]."""
-        member = np.zeros(len(self._lengths), bool)
+        member = np.zeros(len(self.lengths), bool)
         member[list(chosen)] = True
         used = np.sort(self._ids[member.repeat(self._entries)])
         hits = self._worth[self._first_slot[used] + _earlier_copies(used)].sum()
@@ -76,8 +76,8 @@ class ExpectedRouge:
         hits += own[member].sum()
         gains += own
         gains[:-1] += self._gap_cost[1:] * member[1:]
-        length = self._lengths[member].sum() + self._reference_length
-        return 2 * hits / length, 2 * (hits + gains) / (length + self._lengths)
+        length = self.lengths[member].sum() + self.reference_length
+        return 2 * hits / length, 2 * (hits + gains) / (length + self.lengths)
 
     def _fill(self, logits: np.ndarray, weight: float, uses: np.ndarray, first: np.ndarray) -> None:
         """Sets the worth of one order's slots. logits [n-grams, levels]; uses, first [n-grams]"""

@@ -324,3 +324,21 @@ def test_the_shortcuts_for_counting_pieces_and_spacing_words_change_nothing(text
     pieces = ["w" if word else "d" for word in _PIECE.findall(text)]
     assert "".join(map(_piece_kinds, runs)) == "".join(pieces)
     assert single_spaced(text) == " ".join(text.split())
+
+
+def test_past_the_forecast_the_best_scores_fill_a_long_budget_not_the_shortest_sentences():
+    filler = [f"Item {n} is fine by me too." for n in range(60)]
+    points = [f"Point {n} says that the {'very ' * 9}old bridge must close." for n in range(60)]
+    document = Document.from_sentences("d", filler + points)
+    ngrams = Ngrams(document)
+    forecast = Forecast(*(np.full((size, 1), -2.0) for _, size in ngrams.occurrences), 20)
+    plain = chooser(document, ExpectedRouge(ngrams, forecast, 1))
+    scored = replace(plain, scores=np.arange(120) / 120)
+    everything = np.arange(120)
+    assert sum(index >= 60 for index in plain(everything, Budget(sentences=50))) < 5
+    picks = scored(everything, Budget(sentences=50))
+    assert len(set(picks)) == 50
+    assert set(range(95, 120)) <= set(picks)
+    assert scored(everything, Budget(sentences=3)) == plain(everything, Budget(sentences=3))
+    words = sum(count_words(document.texts[i]) for i in scored(everything, Budget(words=700)))
+    assert 690 <= words <= 700

@@ -196,7 +196,8 @@ class Coverage(Method):
         dependent = dependent_sentences(self.blueprint.tables, ngrams)
         preferences = Preferences(settings.score_weight * scores, settings.gap_cost * dependent)
         objective = ExpectedRouge(ngrams, forecast, settings.bigram_weight, preferences)
-        return CoverageChooser(document, objective, readable_sentences(document), dependent)
+        readable, ranking = readable_sentences(document), scores if settings.score_weight else None
+        return CoverageChooser(document, objective, readable, dependent, ranking)
 
     def _match(self, document: Document, ngrams: Ngrams) -> QueryMatch | None:
         is_asked = document.query and self.takes_queries
