@@ -13,10 +13,12 @@ from extsum_jax.evaluation.protocols import PROTOCOLS
 from extsum_jax.evaluation.report_rows import Cell, Row, collect, row_order
 from extsum_jax.evaluation.results import Setting
 from extsum_jax.evaluation.stored import OWN_METRIC, StoredRow, stored_rows
-from extsum_jax.evaluation.systems import AUC_TITLES, METRIC_TITLES
-from extsum_jax.evaluation.tables import Rows, csv_table, latex_table, markdown_table, markdown_text
+from extsum_jax.evaluation.systems import AUC_TITLES
+from extsum_jax.evaluation.tables import Rows, csv_table, latex_table
+from extsum_jax.rouge.scoring import METRIC_TITLES
 from extsum_jax.saved.files import MANIFEST, ModelFolder
 from extsum_jax.saved.models import origin_of
+from extsum_jax.system.markdown import markdown_table, markdown_text
 from extsum_jax.system.storage import Location, absolute
 from extsum_jax.system.terminal import printable
 

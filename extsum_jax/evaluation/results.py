@@ -15,9 +15,10 @@ from etils import epath
 from extsum_jax.evaluation.outputs import OutputFolder
 from extsum_jax.evaluation.page import render_page
 from extsum_jax.evaluation.statistics import mean_interval
-from extsum_jax.evaluation.systems import AUC_TITLES, METRIC_TITLES, Reference, SystemResult
-from extsum_jax.evaluation.tables import Rows, markdown_table
-from extsum_jax.rouge.scoring import METRICS
+from extsum_jax.evaluation.systems import AUC_TITLES, Reference, SystemResult
+from extsum_jax.evaluation.tables import Rows
+from extsum_jax.rouge.scoring import METRIC_TITLES, METRICS
+from extsum_jax.system.markdown import markdown_table
 from extsum_jax.system.terminal import printable
 
 FORMAT = 1

@@ -14,7 +14,8 @@ from extsum_jax.errors import InputError
 from extsum_jax.evaluation.measures import texts_of
 from extsum_jax.evaluation.protocols import PROTOCOLS
 from extsum_jax.evaluation.results import EVALUATIONS, FORMAT, RESULTS_FILE, Setting, saved_names
-from extsum_jax.evaluation.systems import AUC_TITLES, METRIC_TITLES
+from extsum_jax.evaluation.systems import AUC_TITLES
+from extsum_jax.rouge.scoring import METRIC_TITLES
 from extsum_jax.rouge.words import count_words
 
 OWN_METRIC = "metrics."  # before the name of a user's metric, which may be any

@@ -8,7 +8,6 @@ import numpy as np
 
 from extsum_jax.rouge.scoring import METRICS
 
-METRIC_TITLES = dict(zip(METRICS, ("R-1", "R-2", "R-L", "R-Lsum"), strict=True))
 AUC_TITLES = {"auc": "AUC", "token_auc": "token AUC"}
 SummaryJson = dict[str, Any]
 

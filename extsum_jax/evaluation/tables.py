@@ -1,14 +1,13 @@
-"""Rows of text as a table in Markdown, CSV or LaTeX."""
+"""Rows of text as a table in CSV or LaTeX."""
 
 import csv
 import io
 import re
 from collections.abc import Sequence
 
-from extsum_jax.system.terminal import printable
+from extsum_jax.system.terminal import printable_line
 
 Rows = Sequence[Sequence[str]]
-_MARKUP = re.compile(r"([\\`*<>\[\]|])")
 _LONGEST_UNWRAPPED = 22  # characters of a name in LaTeX
 _FORMULA = re.compile(r"\s*(?!-[\d.]+\Z)[=+\-@]")
 # After a row's end, [ and * would be read as its options; -- would become a dash.
@@ -19,18 +18,6 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
     | {"/": r"\slash{}"}  # where a long path may wrap
 )
-
-
-def markdown_table(rows: Rows) -> str:
-    """The first row is the header. Columns are padded, so that it also reads in a terminal."""
-    # Only names, in the header and the first column, come from users.
-    cells = [
-        [markdown_text(cell) if not (row and column) else cell for column, cell in enumerate(line)]
-        for row, line in enumerate(rows)
-    ]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in cells)
 
 
 def csv_table(rows: Rows) -> str:
@@ -55,13 +42,5 @@ def latex_table(rows: Rows, caption: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def markdown_text(name: str) -> str:
-    return _MARKUP.sub(r"\\\1", _one_line(name))
-
-
 def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return re.sub("-(?=-)", "-{}", printable_line(text).translate(_LATEX))

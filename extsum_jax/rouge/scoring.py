@@ -8,7 +8,8 @@ from rouge_score_rs.rouge_scorer import RougeScorer
 from extsum_jax.document import Document
 from extsum_jax.rouge.words import tokenizer_for
 
-METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
+METRIC_TITLES = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L", "rougeLsum": "R-Lsum"}
+METRICS = tuple(METRIC_TITLES)
 PRECISION, RECALL, F1 = range(3)
 
 

@@ -1,19 +1,18 @@
 """An export's model card. It is made of numbers, versions and public names alone."""
 
 import json
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 import jax
 
+from extsum_jax.rouge.scoring import METRIC_TITLES
 from extsum_jax.saved.ancestry import Ancestor
 from extsum_jax.saved.files import STARTS, TEST_SCORES, ModelFolder
 from extsum_jax.saved.models import SavedModel
 from extsum_jax.saved.runs import best_scores
-
-_METRICS = {"rouge1": "R-1", "rouge2": "R-2", "rougeL": "R-L", "rougeLsum": "R-Lsum"}
+from extsum_jax.system.markdown import markdown_table
 
 
 def model_card(
@@ -56,14 +55,14 @@ def _started_from(ancestors: Sequence[Ancestor]) -> str:
     places = {"bundled": "bundled with extsum-jax", "hub": "on the Hugging Face hub"}
     rows = [
         [
-            f"the {each['kind']} `{_plain(each['name'])}`, {places[each['source']]}"
+            f"the {each['kind']} {each['name']}, {places[each['source']]}"
             if each["name"]
             else f"a local {each['kind']}",
-            _plain(each["licence"]) or "not found",
+            each["licence"] or "not found",
         ]
         for each in ancestors
     ]
-    return _table(["Nearest first", "Licence"], rows)
+    return markdown_table([["Nearest first", "Licence"], *rows])
 
 
 def _training(run: ModelFolder, steps: Sequence[int]) -> str:
@@ -73,7 +72,7 @@ def _training(run: ModelFolder, steps: Sequence[int]) -> str:
     return (
         f"The corpus gave {run.manifest['examples']:,} examples, and `model.json` has the "
         f"settings. The weights are {weights}:\n\n"
-        + _table(["Step", "Validation: mean of R-1 and R-2"], rows)
+        + markdown_table([["Step", "Validation: mean of R-1 and R-2"], *rows])
     )
 
 
@@ -81,7 +80,7 @@ def _scores(tested: dict[str, Any] | None, is_as_tested: bool) -> str:
     if not tested:
         return "No test scores are recorded. `extsum evaluate` measures them."
     rows = [
-        [name, *(_interval(row[metric]) for metric in _METRICS), f"{row['words']:.0f}"]
+        [name, *(_interval(row[metric]) for metric in METRIC_TITLES), f"{row['words']:.0f}"]
         for name, row in tested["systems"].items()
     ]
     if is_as_tested:
@@ -89,7 +88,7 @@ def _scores(tested: dict[str, Any] | None, is_as_tested: bool) -> str:
     caveat = "\n\nThis export differs from the run's best checkpoint, and is itself untested."
     return (
         f"F1 with 95% intervals on the run's {tested['documents']:,} test documents.\n\n"
-        + _table(["System", *_METRICS.values(), "Words"], rows)
+        + markdown_table([["System", *METRIC_TITLES.values(), "Words"], *rows])
         + ("" if is_as_tested else caveat)
     )
 
@@ -107,12 +106,3 @@ def _versions(source: ModelFolder) -> str:
     trained = ", ".join(f"{library} {' then '.join(numbers)}" for library, numbers in used.items())
     exported = f"Exported by extsum-jax {version('extsum-jax')}."
     return f"Trained with {trained}. {exported}" if used else exported
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
-
-
-def _plain(name: str) -> str:
-    """Ancestors may come from someone else's model.json."""
-    return re.sub(r"[^\w ./@+-]", "", name)

@@ -21,7 +21,7 @@ from extsum_jax.errors import InputError
 from extsum_jax.evaluation.history import METRICS_FILE, read_history
 from extsum_jax.summary import Summary
 from extsum_jax.system.storage import is_remote, write_whole
-from extsum_jax.system.terminal import printable
+from extsum_jax.system.terminal import printable_line
 
 logger = logging.getLogger(__name__)
 TENSORBOARD = "tensorboard"
@@ -101,7 +101,7 @@ class MetricWriter:
 
     def _write_text(self, step: int, tag: str, lines: Sequence[str]) -> None:
         """TensorBoard renders Markdown, images included. An indented block is left as text."""
-        plain = (printable(" ".join(line.split())) for line in lines)
+        plain = map(printable_line, lines)
         block = "\n".join(textwrap.indent(textwrap.fill(line, 100), " " * 4) for line in plain)
         self._add_events(step, [Event(summary=text(tag, block.encode(errors="replace").decode()))])
 

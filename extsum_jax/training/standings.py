@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean, stdev
 from typing import Any
 
-from extsum_jax.evaluation.results import METRIC_TITLES, Evaluation
-from extsum_jax.evaluation.tables import markdown_table
+from extsum_jax.evaluation.results import Evaluation
+from extsum_jax.rouge.scoring import METRIC_TITLES
+from extsum_jax.system.markdown import markdown_table
 from extsum_jax.system.terminal import printable
 
 VALIDATION_KEYS = ("rouge1", "rouge2", "words")

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from extsum_jax.document import Sentence
 from extsum_jax.page import UNANSWERED
 from extsum_jax.summary import AnySummary, JointSummary, Passage, Summary
-from extsum_jax.system.terminal import printable
+from extsum_jax.system.markdown import markdown_text
 
-# What CommonMark or GitHub could take for markup: anywhere, and at the start of a block.
-_MARKUP = re.compile(r"[\\`*_\[\]<~$#]|&(?=\w+;)|^[->+]")
-_ITEM_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
+# Where a backslash keeps the start of an item from opening a list or a quotation.
+_BLOCK_MARK = re.compile(r"^(?=[->+])|^\d+(?=[.)](?: |$))")
 
 
 def markdown_lines(summaries: Iterable[AnySummary], scores: bool) -> Iterator[str]:
@@ -48,5 +47,4 @@ def _item(summary: Summary, pick: Sentence | Passage, scores: bool, source: str 
 
 
 def _escaped(text: str) -> str:
-    line = printable(" ".join(text.split()))
-    return _ITEM_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
+    return _BLOCK_MARK.sub(r"\g<0>\\", markdown_text(text))

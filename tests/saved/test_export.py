@@ -1,6 +1,7 @@
 """An export gives nothing of a private corpus away, and overwrites nothing."""
 
 import json
+import re
 import shutil
 from contextlib import closing
 
@@ -56,7 +57,8 @@ def test_fitted_selection_counts_only_a_public_validation_split(is_public):
 
 
 def card_of(folder):
-    return (folder / "README.md").read_text()
+    """Without its tables' padding."""
+    return re.sub(" +", " ", (folder / "README.md").read_text())
 
 
 def test_the_card_has_the_runs_scores_and_versions_and_nothing_private(micro_run, tmp_path):
@@ -77,7 +79,7 @@ def test_licences_are_followed_through_the_models_that_a_model_came_from(tmp_pat
     extsum_jax.export(first, second)
     assert (
         "| a local model | mit and bsd |\n"
-        "| the model `dialogue`, bundled with extsum-jax | cc-by-nc-sa-4.0 |"
+        "| the model dialogue, bundled with extsum-jax | cc-by-nc-sa-4.0 |"
     ) in card_of(second)
     assert "alice" not in (card_of(second) + (second / "model.json").read_text()).lower()
     assert model_and_ancestors("general")[0]["licence"] == "apache-2.0"
