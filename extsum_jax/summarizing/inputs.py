@@ -1,7 +1,6 @@
 """What `summarize` is pointed at becomes Documents, and one bad input does not stop the rest."""
 
 import logging
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,7 +23,7 @@ from extsum_jax.readers.files import document_from_bytes, read_document
 from extsum_jax.readers.limits import MAX_BINARY_FILE_BYTES
 from extsum_jax.summarizing.options import Options
 from extsum_jax.summarizing.texts import batch_document, lone_document
-from extsum_jax.system.storage import is_remote
+from extsum_jax.system.storage import is_descriptor, is_remote
 
 logger = logging.getLogger(__name__)
 
@@ -117,7 +116,7 @@ def _corpus_among(paths: list[Path]) -> Files:
 
 def _shared_size(file: Path | None) -> int:
     """A file's bytes, or 0 for a pipe or a descriptor, which only this process can read."""
-    if file and not os.fspath(file.absolute()).startswith(("/dev/fd/", "/dev/std", "/proc/")):
+    if file and not is_descriptor(file):
         with suppress(OSError):  # reading it will say what is wrong
             return file.stat().st_size * file.is_file()
     return 0

@@ -28,6 +28,11 @@ def is_remote(location: Location) -> bool:
     return "://" in os.fspath(location)
 
 
+def is_descriptor(path: Path) -> bool:
+    """Whether the path, such as /dev/stdout, stands for something that this process has open."""
+    return os.fspath(path.absolute()).startswith(("/dev/fd/", "/dev/std", "/proc/"))
+
+
 def absolute(location: Location) -> epath.Path:
     """epath's own `resolve` would turn gs://bucket into a folder under the current one."""
     return epath.Path(location) if is_remote(location) else epath.Path(location).resolve()

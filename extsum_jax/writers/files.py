@@ -9,8 +9,14 @@ from pathlib import Path
 from etils import epath
 
 from extsum_jax.errors import InputError
-from extsum_jax.summary import AnySummary, JointSummary, Summary
-from extsum_jax.system.storage import Location, is_remote, open_for_writing, partial_path
+from extsum_jax.summary import AnySummary, JointSummary
+from extsum_jax.system.storage import (
+    Location,
+    is_descriptor,
+    is_remote,
+    open_for_writing,
+    partial_path,
+)
 from extsum_jax.writers.formats import writer_for
 
 
@@ -26,7 +32,7 @@ def save(
     `format` overrides the suffix, and `scores` adds every sentence's score, as the flags do.
     """
     target = checked_output(path, format)
-    given = [summaries] if isinstance(summaries, Summary | JointSummary) else summaries
+    given = [summaries] if isinstance(summaries, AnySummary) else summaries
     write = writer_for(Path(path), format)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = partial_path(target.parent)
@@ -44,8 +50,11 @@ def checked_output(path: Location, format: str | None, inputs: Iterable[Path | i
     """Where the path leads, if that can be written and is none of these files or descriptors."""
     if is_remote(path):
         raise InputError(f"{path}: name a local file, and copy it to the bucket afterwards")
-    target = Path(os.path.realpath(Path(path).expanduser()))
-    if Path(path).exists() and not target.is_file():
+    named = Path(os.path.expanduser(path))  # noqa: PTH111  # pathlib fails on "~notes.md"
+    if is_descriptor(named):  # which may lead to a log that is being appended to
+        raise InputError(f"{path} is a stream; name a file, or leave out --output to print")
+    target = Path(os.path.realpath(named))
+    if named.exists() and not target.is_file():
         raise InputError(f"{path} is a folder or a device; name a file")
     _refuse_if_among(target, inputs)
     writer_for(Path(path), format)
@@ -54,13 +63,18 @@ def checked_output(path: Location, format: str | None, inputs: Iterable[Path | i
 
         # As after `--output *.pdf`, which the shell makes the first paper's name.
         if not is_highlighted_copy(target.read_bytes()):
-            raise InputError(f"{path} exists, and extsum did not write it; name another output")
+            raise InputError(
+                f"{path} was not written by extsum, or has been edited; "
+                "move it, or name another output"
+            )
     open_for_writing(epath.Path(target.parent))
     return target
 
 
 def _none_read_from(target: Path, summaries: Iterable[AnySummary]) -> Iterator[AnySummary]:
     for summary in summaries:
+        if not isinstance(summary, AnySummary):
+            raise InputError(f"save takes summaries, not a {type(summary).__name__}")
         parts = summary.parts if isinstance(summary, JointSummary) else [summary]
         _refuse_if_among(target, (part.document.path for part in parts if part.document.path))
         yield summary

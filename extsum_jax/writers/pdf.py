@@ -18,7 +18,7 @@ from extsum_jax.readers.pdf.words import PDFIUM_LOCK
 from extsum_jax.summary import AnySummary, Summary
 
 _YELLOW = (255, 224, 102, 255)
-_OUR_KEY = b"ExtsumPick"  # a key, since an encrypted PDF hides its strings
+_OUR_MARK = b"%Highlighted by extsum\n"  # a comment, since an encrypted PDF hides its strings
 
 
 def highlight(summary: Summary, pdf: bytes) -> bytes:
@@ -26,7 +26,9 @@ def highlight(summary: Summary, pdf: bytes) -> bytes:
 
     They are appended, as a viewer would save them, so the copy opens with the original's bytes.
     """
-    if not isinstance(pdf, bytes) or detect_format(pdf, "").name != "PDF":
+    if not (isinstance(summary, Summary) and isinstance(pdf, bytes)):
+        raise InputError("highlight takes the summary of one PDF, and that file's bytes")
+    if detect_format(pdf, "").name != "PDF":
         raise InputError(f"{summary.id} is no PDF, so it cannot be highlighted; save it as .html")
     places = Places(summary.id, pdf)
     if places.source != summary.document.source:
@@ -42,11 +44,14 @@ def highlight(summary: Summary, pdf: bytes) -> bytes:
                 for text, lines in highlights:
                     _annotate(page, text, lines)
         document.save(copy, flags=pdfium.FPDF_INCREMENTAL)
-    return copy.getvalue()
+    # Here, after the last cross-reference table, the mark shifts no offset.
+    saved, keyword, end = copy.getvalue().rpartition(b"startxref")
+    return saved + _OUR_MARK + keyword + end
 
 
 def is_highlighted_copy(pdf: bytes) -> bool:
-    return b"/" + _OUR_KEY in pdf
+    """Whether `highlight` wrote it, and nobody has saved notes of their own in it since."""
+    return pdf.rpartition(b"startxref")[0].endswith(_OUR_MARK)
 
 
 def write_pdf(summaries: Iterable[AnySummary], file: IO[bytes]) -> None:
@@ -72,7 +77,7 @@ def _annotate(page: pypdfium2.PdfPage, text: str, places: list[Place]) -> None:
         pdfium.FPDFAnnot_SetRect(annotation, pdfium.FS_RECTF(min(xs), max(ys), max(xs), min(ys)))
         pdfium.FPDFAnnot_SetColor(annotation, pdfium.FPDFANNOT_COLORTYPE_Color, *_YELLOW)
         pdfium.FPDFAnnot_SetFlags(annotation, pdfium.FPDF_ANNOT_FLAG_PRINT)
-        for key, value in (b"T", "extsum"), (b"Contents", text), (_OUR_KEY, ""):
+        for key, value in (b"T", "extsum"), (b"Contents", text):
             wide = ctypes.create_string_buffer(f"{value}\0".encode("utf-16-le", "replace"))
             pdfium.FPDFAnnot_SetStringValue(
                 annotation, key, ctypes.cast(wide, pdfium.FPDF_WIDESTRING)

@@ -10,8 +10,10 @@ from extsum_jax.system.terminal import printable
 
 def text_lines(summaries: Iterable[AnySummary], scores: bool, named: bool = False) -> Iterator[str]:
     """Each summary stands under its document's id if there are several, or if `named`."""
-    several, summaries = (True, summaries) if named else _are_several(summaries)
-    for summary in summaries:
+    rest = iter(summaries)
+    first = [] if named else list(islice(rest, 2))
+    several = named or len(first) > 1
+    for summary in chain(first, rest):
         if isinstance(summary, JointSummary) and scores:
             yield from text_lines(summary.parts, scores, named=True)
             continue
@@ -28,17 +30,14 @@ def json_lines(summaries: Iterable[AnySummary], scores: bool) -> Iterator[str]:
 
 def json_value(summaries: Iterable[AnySummary], scores: bool) -> Iterator[str]:
     """The lines of one JSON value: a lone summary's object, or else an array."""
-    several, summaries = _are_several(summaries)
-    for index, line in enumerate(json_lines(summaries, scores)):
-        yield ("," if index else "[") + line if several else line
-    if several:
-        yield "]"
-
-
-def _are_several(summaries: Iterable[AnySummary]) -> tuple[bool, Iterable[AnySummary]]:
-    rest = iter(summaries)
-    first = list(islice(rest, 2))
-    return len(first) > 1, chain(first, rest)
+    lines = json_lines(summaries, scores)
+    first = list(islice(lines, 2))
+    if len(first) < 2:
+        yield from first or ["[]"]
+        return
+    for index, line in enumerate(chain(first, lines)):
+        yield ("," if index else "[") + line
+    yield "]"
 
 
 def _scored_lines(summary: Summary) -> str:

@@ -95,6 +95,18 @@ def test_the_command_writes_a_copy_and_may_replace_its_own(extsum, tmp_path):
     assert (extsum(*asked, path)[0], path.read_bytes()) == (1, data)
 
 
+def test_a_copy_with_no_picks_is_replaced_but_one_with_a_readers_notes_is_not(tmp_path):
+    (path := tmp_path / "paper.pdf").write_bytes(paper())
+    summary, copy = lead(path), tmp_path / "copy.pdf"
+    extsum_jax.save(replace(summary, indices=()), copy)
+    extsum_jax.save(summary, copy)
+    viewed = pypdfium2.PdfDocument(copy.read_bytes())
+    pypdfium2.raw.FPDFPage_CreateAnnot(viewed[0], pypdfium2.raw.FPDF_ANNOT_TEXT)
+    viewed.save(copy, flags=pypdfium2.raw.FPDF_INCREMENTAL)
+    with pytest.raises(extsum_jax.InputError, match="has been edited"):
+        extsum_jax.save(summary, copy)
+
+
 def test_another_pdf_is_refused():
     with pytest.raises(extsum_jax.InputError, match="not the one that was summarized"):
         extsum_jax.highlight(lead("Some other text."), paper())

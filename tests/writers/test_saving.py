@@ -40,6 +40,8 @@ def test_a_json_file_is_one_value(summarize):
     summarize("in", "--output", "all.json")
     summarize("in/b.txt", "--output", "one.json")
     assert json.loads(Path("all.json").read_text())[1] == json.loads(Path("one.json").read_text())
+    extsum_jax.save([], "none.json")
+    assert json.loads(Path("none.json").read_text()) == []
 
 
 def test_parquet_has_a_row_for_each_text_and_all_that_json_has(tmp_path):
@@ -63,7 +65,7 @@ def test_parquet_has_a_row_for_each_text_and_all_that_json_has(tmp_path):
         (["in/a.txt", "--output", "link.txt"], "is an input"),
         (["in/a.txt", "--output", "out.docx"], "end the name in"),
         (["in/a.txt", "--output", "in", "--format", "text"], "is a folder"),
-        (["in/a.txt", "--output", "paper.pdf"], "did not write it"),
+        (["in/a.txt", "--output", "paper.pdf"], "not written by extsum"),
         (["in/a.txt", "--output", "new.pdf"], "is no PDF"),
         (["in", "--output", "new.pdf"], "one at a time"),
         (["missing.txt", "--output", "old.txt"], "no such file"),
@@ -81,6 +83,24 @@ def test_a_refusal_changes_no_file(summarize, arguments, message):
     status, _, err = summarize(*arguments)
     assert (status, contents()) == (1, before)
     assert message in err
+
+
+def test_a_descriptor_is_not_followed_to_its_file(summarize):
+    with Path("log.txt").open("a") as log:
+        print("Earlier lines.", file=log, flush=True)
+        status, _, err = summarize("in", "--output", f"/dev/fd/{log.fileno()}", "--format", "json")
+    assert (status, Path("log.txt").read_text()) == (1, "Earlier lines.\n")
+    assert "is a stream" in err
+
+
+def test_a_name_may_start_with_a_tilde(summarize):
+    assert summarize("in/a.txt", "--output", "~draft.txt") == (0, "", "")
+    assert "pier" in Path("~draft.txt").read_text()
+
+
+def test_save_takes_only_summaries(tmp_path):
+    with pytest.raises(extsum_jax.InputError, match="not a str"):
+        extsum_jax.save(lead(TEXT).text, tmp_path / "out.md")
 
 
 def test_save_never_replaces_the_summarized_file(tmp_path):
