@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from extsum_jax.corpora.columns import Columns
 from extsum_jax.corpora.entry import Entry, TextOrSentences, joined, worded
@@ -53,7 +53,8 @@ def record_entry(
     else:
         sections = sections or _sections(record, columns, len(text))
         whole = partial(Document.from_sentences, id, text, sections=sections)
-    title, query = (_line(record, name, position) for name in (columns.title, columns.query))
+    title = _line(record[columns.title], position) if columns.title else None
+    query = _query(record[columns.query], position) if columns.query else None
     return Entry(
         id,
         joined(text),
@@ -106,11 +107,18 @@ def _sections(record: Record, columns: Columns, sentences: int) -> list[str | No
     return None
 
 
-def _line(record: Record, name: str | None, position: Position) -> str | None:
-    """A field's string on one line; None if it is empty or holds anything else."""
-    if name is None or not isinstance(record[name], str):
+def _line(value: Any, position: Position) -> str | None:
+    """A string on one line; None if it is empty or anything else."""
+    if not isinstance(value, str):
         return None
-    return " ".join(joined(as_text(record[name], position, name)).split()) or None
+    return " ".join(joined(as_text(value, position, "")).split()) or None
+
+
+def _query(value: Any, position: Position) -> str | None:
+    """Keywords may come as a list, and a year as a number. A cell such as "-" holds no query."""
+    parts = value if isinstance(value, list) else [value]
+    query = _line(", ".join(str(part) for part in parts if type(part) in (str, int)), position)
+    return query if query and any(map(str.isalnum, query)) else None
 
 
 def _body(

@@ -30,10 +30,11 @@ def describe_config(
         width = max(map(len, files))
         about = {name: _docstring(file).partition("\n")[0] for name, file in files.items()}
         return "\n".join(f"{name:<{width}}  {line}" for name, line in about.items())
-    from extsum_jax.training.settings import resolve  # the list need not wait for JAX
+    from extsum_jax.saved.models import model_files  # the list need not wait for JAX
+    from extsum_jax.training.settings import resolve
 
     if name not in config_files() and absolute(name).is_dir():
-        return printable(_explained(resolve(None, overrides, name)))
+        return printable(_explained(resolve(None, overrides, model_files(absolute(name)).path)))
     keys = _explained(resolve(name, overrides), config_file(name))
     return printable(f"{_docstring(config_file(name))}\n\n{keys}".lstrip())
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -39,7 +39,7 @@ def plan_trials(
     overrides: Mapping[str, Any],
 ) -> list[Trial]:
     """In an order, and with folders, that do not depend on the order of `vary` or its values."""
-    if not vary or any(isinstance(values, str) or not len(values) for values in vary.values()):
+    if not (isinstance(vary, Mapping) and vary and all(map(_is_list, vary.values()))):
         raise InputError("a sweep needs keys to vary, each with a list of values")
     named = {}
     for combination in product(*vary.values()):
@@ -62,6 +62,10 @@ def plan_trials(
             "Give --validation, and vary nothing that changes that split."
         )
     return trials
+
+
+def _is_list(values: Any) -> bool:
+    return isinstance(values, Collection) and not isinstance(values, str) and len(values) > 0
 
 
 def _require_effect(config: ConfigDict, vary: Mapping[str, Any]) -> None:

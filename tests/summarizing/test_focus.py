@@ -9,6 +9,7 @@ import pytest
 
 import extsum_jax
 from extsum_jax import Document, InputError
+from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.selection.budget import Budget
 
 LEASE = [
@@ -93,6 +94,13 @@ def test_records_have_their_own_queries_ids_and_columns(extsum, tmp_path):
     assert "not trained on queries" in run("lead", "--query-field", "asked")
     assert "needs a query" in run("bm25", "--query-field", "none")
     assert "no field 'key'; found 'text'" in run("lead", "--id-field", "key")
+
+
+def test_a_records_query_may_be_keywords_or_a_number(tmp_path):
+    records = [{"text": LEASE, "query": each} for each in (["rent", "notice"], 2024, " - ", {})]
+    (path := tmp_path / "asked.jsonl").write_text("\n".join(map(json.dumps, records)))
+    read = Corpus([str(path)], need_references=False)
+    assert [document.query for document in read] == ["rent, notice", "2024", None, None]
 
 
 def test_a_model_that_takes_no_queries_never_sees_one():

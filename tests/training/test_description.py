@@ -52,6 +52,10 @@ def test_every_key_of_every_method_is_explained(name):
     assert [key for key in found if "write a comment" in found[key]] == []
 
 
+def test_a_checkpoint_is_described_by_its_run(micro_run):
+    assert describe_config(micro_run / "checkpoints" / "latest") == describe_config(micro_run)
+
+
 def test_a_users_own_keys_are_explained_by_their_comments(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "commented.py").write_text(OWN_METHOD)

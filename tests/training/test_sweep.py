@@ -61,6 +61,7 @@ def test_a_runs_folder_follows_its_values_and_stays_in_the_workdir(tmp_path):
         ({"train.lr": [1, 2]}, "The nearest is train.learning_rate"),
         ({"train.epochs": [1, 0]}, "must be above 0"),
         ({"seed": "01"}, "a list of values"),
+        ({"seed": 0}, "a list of values"),
         ({"data.limits": [(8, 2, 2), (8, 4, 2)]}, "validated on different documents"),
         ({"selection.strategy": ["rank", "coverage"]}, "fitted to the validation split"),
         ({"init": ["general"], "encoder.layers": [1, 2]}, "comes with the starting model"),
