@@ -34,7 +34,8 @@ def _settings(module: ast.Module) -> Settings:
     for node in ast.walk(module):
         match node:
             case ast.Assign(targets=[target], value=value) if path := _path(target):
-                yield ".".join(path), node.lineno
+                # A formatter may move the value and its comment down, into brackets.
+                yield from ((".".join(path), each.lineno) for each in (node, value))
                 yield from _entries(value, path)
             case ast.Call(func=ast.Attribute(value=section, attr="update")):
                 yield from _entries(node, _path(section))
