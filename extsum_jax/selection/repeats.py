@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from extsum_jax.selection.budget import Budget
-from extsum_jax.selection.ranking import by_score, distinct_sentences
+from extsum_jax.selection.ranking import by_score
 from extsum_jax.selection.strategies import Scored, Selector
 
 Words = Sequence[frozenset[str]]  # each sentence's content words
@@ -14,9 +14,10 @@ Words = Sequence[frozenset[str]]  # each sentence's content words
 _NEW_SHARE = 0.2  # a sentence with no more new words than this, and no new number, is a repeat
 
 
-def without_repeats(scored: Scored, words: Words, selector: Selector, budget: Budget) -> list[int]:
+def without_repeats(
+    scored: Scored, words: Words, selector: Selector, budget: Budget, candidates: np.ndarray
+) -> list[int]:
     """The selector's picks, chosen again until none says what another does."""
-    candidates = distinct_sentences(scored.document, scored.prediction.scores)
     if budget.ratio is not None:
         budget = Budget(sentences=budget.sentence_count(len(candidates)))
     while True:

@@ -16,6 +16,7 @@ from extsum_jax.rouge.words import count_words
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.passages import best_passages
 from extsum_jax.selection.prediction import Predict, Prediction
+from extsum_jax.selection.relevance import relevant_parts
 from extsum_jax.selection.strategies import Scored, Selector
 from extsum_jax.summarizing.options import Options
 from extsum_jax.summarizing.texts import DocumentLike, batch_documents, lone_document, nothing_in
@@ -149,7 +150,19 @@ class Summarizer:
                 options,
             )
             for document, outline in outlines:
-                yield Summary.of_sections(document, [(title, next(parts)) for title, _ in outline])
+                own = [next(parts) for _ in outline]
+                for place in self._off_query(document, [indices for _, indices in outline]):
+                    own[place] = replace(own[place], indices=())
+                titles = [title for title, _ in outline]
+                yield Summary.of_sections(document, list(zip(titles, own, strict=True)))
+
+    def _off_query(self, document: Document, sections: list[range]) -> list[int]:
+        """The sections that miss the query. Only scores of the whole compare between them."""
+        if not document.query or len(sections) == 1:
+            return []
+        (whole,) = self._scored([document])
+        spans = [slice(section.start, section.stop) for section in sections]
+        return np.flatnonzero(~relevant_parts(whole, spans)).tolist()
 
     def _with_passages(self, summary: Summary, prediction: Prediction, budget: Budget) -> Summary:
         if not summary.indices:

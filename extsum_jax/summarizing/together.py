@@ -14,8 +14,9 @@ from extsum_jax.selection.bm25 import bm25_scores
 from extsum_jax.selection.budget import Budget
 from extsum_jax.selection.content_words import content_words
 from extsum_jax.selection.prediction import Prediction
-from extsum_jax.selection.ranking import by_score
+from extsum_jax.selection.ranking import by_score, distinct_sentences
 from extsum_jax.selection.readable import readable_sentences
+from extsum_jax.selection.relevance import relevant_parts
 from extsum_jax.selection.repeats import Words, without_repeats
 from extsum_jax.selection.strategies import Scored, Selector
 from extsum_jax.summary import JointSummary, Summary
@@ -49,11 +50,20 @@ def joint_summary(
         scored, longest = _merged(pooled, words, score(ordered), selector)
         selector = replace(selector, strategy="rank", default_sentences=longest)
     chosen = np.zeros(len(words), bool)
-    chosen[without_repeats(scored, words, selector, budget)] = True
+    chosen[without_repeats(scored, words, selector, budget, _candidates(scored, ordered))] = True
     for place, span in zip(places, _spans(ordered), strict=True):
         indices, scores = np.flatnonzero(chosen[span]), scored.prediction.scores[span]
         parts[place] = Summary(documents[place], tuple(indices.tolist()), tuple(scores.tolist()))
     return JointSummary(tuple(parts))
+
+
+def _candidates(scored: Scored, documents: Sequence[Document]) -> np.ndarray:
+    """The distinct sentences. A length is never made up from documents that miss the query."""
+    distinct = distinct_sentences(scored.document, scored.prediction.scores)
+    if not scored.document.query:
+        return distinct
+    sizes = [len(document.sentences) for document in documents]
+    return distinct[np.repeat(relevant_parts(scored, _spans(documents)), sizes)[distinct]]
 
 
 def _reading_order(documents: Sequence[Document], places: list[int]) -> list[int]:

@@ -103,6 +103,17 @@ def test_a_records_query_may_be_keywords_or_a_number(tmp_path):
     assert [document.query for document in read] == ["rent, notice", "2024", None, None]
 
 
+def test_a_section_that_barely_touches_the_query_gives_nothing():
+    report = (
+        "# Boats\n\nThe year was calm. Every year more boats come.\n\n"
+        "# Fees\n\nThe mooring fee rose this year. It is paid in May.\n\n"
+        "# Staff\n\nTwo pilots left this year. One came last year."
+    )
+    for model in (bm25, extsum_jax.load()):
+        summary = model(report, query="mooring fee this year", per_section=True, input_format="md")
+        assert [section.title for section in summary.sections] == ["Fees"]
+
+
 def test_a_model_that_takes_no_queries_never_sees_one():
     document = replace(Document.from_sentences("d", LEASE), query="notice")
     blind = replace(bm25, takes_queries=False)

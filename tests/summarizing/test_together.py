@@ -60,10 +60,16 @@ def test_the_command_names_each_picks_document(extsum, tmp_path, monkeypatch):
     assert set(re.findall(r'href="#(.*?)"', page)) == set(re.findall(r' id="(.*?)"', page))
 
 
-def test_the_documented_langchain_compressor(monkeypatch):
+@pytest.mark.parametrize("name", ["bm25", "general"])
+@pytest.mark.parametrize("length", [{"words": 200}, {"sentences": 5}])
+def test_a_length_is_not_made_up_from_irrelevant_documents(name, length):
+    summary = extsum_jax.load(name).together(NEWS, query="the bakery's rye bread", **length)
+    assert [part.indices for part in summary.parts] == [(), (), (0, 1, 2)]
+
+
+def test_the_documented_langchain_compressor():
     documents = pytest.importorskip("langchain_core.documents")
     page = (Path(__file__).parents[2] / "docs/focus.md").read_text()
-    monkeypatch.setattr(extsum_jax, "load", lambda: bm25)
     exec(re.search(r"(?s)```python\n(.*?)```", page)[1], names := {})
     retrieved = [documents.Document(text, metadata={"rank": i}) for i, text in enumerate(NEWS)]
     (kept,) = names["Compressor"](words=4).compress_documents(retrieved, "Who sells bread?")
