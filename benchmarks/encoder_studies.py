@@ -20,6 +20,7 @@ from extsum_jax.config import data_path
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.encoder.pretrained import pretrained_vocabulary
 from extsum_jax.evaluation.statistics import mean_interval
+from extsum_jax.system.devices import reuse_freed_memory
 
 SMALL_MODERNBERT = "ibm-granite/granite-embedding-small-english-r2"
 SHORT, WHOLE = 512, 4096
@@ -105,6 +106,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, help="to train on")
     parser.add_argument("--layers", type=int, default=4, help="of ModernBERT; 0 is all")
     given = parser.parse_args()
+    reuse_freed_memory()  # before the tokenizer starts its threads
     given.folder.mkdir(parents=True, exist_ok=True)
     studies[given.study](given)
 

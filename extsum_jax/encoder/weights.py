@@ -68,7 +68,8 @@ def _safetensors(path: Path) -> Readers:
 
 
 def _flax(path: Path) -> Readers:
-    tree, readers = msgpack_restore(path.read_bytes()), {}
+    tree = msgpack_restore(path.read_bytes())
+    readers: Readers = {}
     if not isinstance(tree, dict):
         raise ValueError("it holds no tree of parameters")
     for (*module, leaf), tensor in flatten_dict(tree).items():

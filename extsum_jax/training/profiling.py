@@ -29,8 +29,8 @@ class Trace:
 
     def __init__(self, run: epath.Path, steps: range, is_wanted: bool) -> None:
         self._folder, self._recording = run / "profile", ExitStack()
-        is_wanted &= jax.process_index() == 0
-        self._steps = steps[: WARM_UP_STEPS + _TRACED_STEPS][-_TRACED_STEPS:] if is_wanted else ()
+        end = WARM_UP_STEPS + _TRACED_STEPS if is_wanted and jax.process_index() == 0 else 0
+        self._steps = steps[:end][-_TRACED_STEPS:]
 
     def before(self, step: int, state: Any) -> None:
         if step in self._steps[:1]:
