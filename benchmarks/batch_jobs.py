@@ -46,13 +46,10 @@ def summarize(path: Path, *flags: str) -> tuple[float, float]:
 
 
 def short_records(given: argparse.Namespace, folder: Path) -> None:
-    """Three consecutive sentences each, of case reports, articles and papers."""
+    """Three consecutive sentences each, of case reports, articles and papers. They overlap."""
     texts = (entry.text for entry in entries("clinical_cases/train.*", "enwiki/train.*", PAPERS))
-    threes = (
-        " ".join(three)
-        for text in texts
-        for three in zip(*[iter(re.split(r"(?<=[a-z]\.)\s+(?=[A-Z])", text))] * 3, strict=False)
-    )
+    split = (re.split(r"(?<=[a-z]\.)\s+(?=[A-Z])", text) for text in texts)
+    threes = (" ".join(each[i : i + 3]) for each in split for i in range(len(each) - 2))
     counts = [round(count * given.scale) for count in (2_000, 8_000, 200_000)]
     records = list(islice(filter(lambda text: len(text) < 600, threes), counts[-1]))
     assert len(records) == counts[-1]

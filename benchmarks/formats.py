@@ -16,10 +16,12 @@ from race import row
 from extsum_jax.readers.catalog import DOCUMENT_SUFFIXES, named_format
 from extsum_jax.readers.files import read_document
 from extsum_jax.readers.language import language_of
+from extsum_jax.system.workers import collect_garbage_seldom
 
 
 def main() -> None:
     logging.disable()
+    collect_garbage_seldom()  # as the command does
     language_of("Das ist nicht Englisch.")  # loads the identifier
     formats = defaultdict(list)
     for given in map(Path, sys.argv[1:]):
