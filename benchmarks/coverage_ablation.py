@@ -23,7 +23,7 @@ from extsum_jax.config import data_path, override
 from extsum_jax.corpora.configured import config_splits
 from extsum_jax.corpora.corpus import Corpus
 from extsum_jax.evaluation.statistics import mean_interval
-from extsum_jax.methods.coverage import method
+from extsum_jax.methods.coverage import choice
 from extsum_jax.rouge.scoring import rouge
 from extsum_jax.selection import coverage as selection
 
@@ -88,11 +88,11 @@ def curve_rows(_):
 
 
 def selection_rows(name):
-    model, objective = extsum_jax.load(name), method.ExpectedRouge
+    model, objective = extsum_jax.load(name), choice.ExpectedRouge
 
     def with_objective(change):
         with patch.object(
-            method, "ExpectedRouge", lambda *given: objective(*change(*given[:3]), given[3])
+            choice, "ExpectedRouge", lambda *given: objective(*change(*given[:3]), given[3])
         ):
             return scores(model)
 
@@ -103,7 +103,7 @@ def selection_rows(name):
     yield f"Coverage, but exactly {best} sentences", scores(model, sentences=best)
     with patch.object(selection, "_SWAP_ROUNDS", 0):
         yield "No swaps", scores(model)
-    with patch.object(method, "readable_sentences", lambda d: np.ones(len(d.sentences), bool)):
+    with patch.object(choice, "readable_sentences", lambda d: np.ones(len(d.sentences), bool)):
         yield "Fragments and debris allowed", scores(model)
     yield (
         "One reference length for all",

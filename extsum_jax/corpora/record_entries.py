@@ -12,7 +12,7 @@ from extsum_jax.corpora.streams import Position, Record
 from extsum_jax.corpora.values import as_text, without_marks
 from extsum_jax.document import Document
 from extsum_jax.errors import InputError
-from extsum_jax.readers.limits import check_size
+from extsum_jax.readers.limits import check_query, check_size
 from extsum_jax.readers.text import text_document
 
 
@@ -118,6 +118,7 @@ def _query(value: Any, position: Position) -> str | None:
     """Keywords may come as a list, and a year as a number. A cell such as "-" holds no query."""
     parts = value if isinstance(value, list) else [value]
     query = _line(", ".join(str(part) for part in parts if type(part) in (str, int)), position)
+    check_query(position, query or "")
     return query if query and any(map(str.isalnum, query)) else None
 
 

@@ -10,6 +10,7 @@ MAX_TEXT_FILE_BYTES = 30_000_000  # plain text and markup
 MAX_MAIL_BYTES = 100_000_000  # with its attachments
 MAX_BINARY_FILE_BYTES = 500_000_000  # PDF and zipped formats, which hold pictures
 MAX_UNZIPPED_BYTES = 100_000_000  # of the text in DOCX, PPTX and EPUB
+MAX_QUERY_CHARACTERS = 10_000  # time and memory grow with its length times the document's
 
 
 def check_size(id: str, size: int, limit: int = MAX_CHARACTERS, unit: str = "characters") -> None:
@@ -17,4 +18,11 @@ def check_size(id: str, size: int, limit: int = MAX_CHARACTERS, unit: str = "cha
         raise InputError(
             f"{id}: too large, with more than {limit:,} {unit}. "
             "Split it into parts and summarize each."
+        )
+
+
+def check_query(place: object, query: str) -> None:
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise InputError(
+            f"{place}: the query has more than {MAX_QUERY_CHARACTERS:,} characters. Shorten it."
         )

@@ -17,11 +17,12 @@ from extsum_jax.encoder.network import Encoder
 from extsum_jax.errors import InputError
 from extsum_jax.methods.base import Forward, Method, sigmoid
 from extsum_jax.methods.blueprint import Blueprint
+from extsum_jax.methods.coverage.choice import Choice
 from extsum_jax.methods.coverage.familiarity import unfamiliarity, without_profiles, word_profiles
 from extsum_jax.methods.coverage.features import document_features
 from extsum_jax.methods.coverage.head import CoverageHead
 from extsum_jax.methods.coverage.network import CoverageNetwork, coverage_loss
-from extsum_jax.methods.coverage.openers import OpenerCounts, dependent_sentences
+from extsum_jax.methods.coverage.openers import OpenerCounts
 from extsum_jax.methods.coverage.queries import QUERIES, QueryMatch
 from extsum_jax.methods.coverage.rows import Placement, pack_documents
 from extsum_jax.methods.coverage.word_states import WordStates
@@ -32,10 +33,8 @@ from extsum_jax.rouge.ngrams import Ngrams
 from extsum_jax.rouge.oracle import sentence_labels
 from extsum_jax.rouge.priors import look_up
 from extsum_jax.rouge.public_priors import PUBLIC, public_priors, with_public_priors
-from extsum_jax.selection.coverage import CoverageChooser
-from extsum_jax.selection.expected_rouge import ExpectedRouge, Forecast, Preferences
-from extsum_jax.selection.prediction import Chooser, CoverageSelection, Prediction, choose_nothing
-from extsum_jax.selection.readable import readable_sentences
+from extsum_jax.selection.expected_rouge import Forecast
+from extsum_jax.selection.prediction import CoverageSelection, Prediction
 
 # The priors of more documents than this would not fit the tables' 16-bit counts, or memory.
 _MOST_COUNTED = 30_000
@@ -72,6 +71,8 @@ class Coverage(Method):
         config.selection.gap_cost = (
             0.0  # hits lost for each word that lacks the sentence it leans on
         )
+        # Extra hits for each word of a sentence that holds all that a query names.
+        config.selection.match_weight = 0.4
         # (a, b): on unfamiliar kinds of text, expect a reference of a * words ** b. (0, 0) is off.
         config.selection.length_law = (0.0, 0.0)
         config.runtime.tokens_per_device = 16_384
@@ -133,6 +134,12 @@ class Coverage(Method):
 
     def training_examples(self, documents: Sequence[Document]) -> list[list[Example]]:
         """One example for each reference."""
+        asked = next((each for each in documents if each.query), None)
+        if asked and not self.takes_queries:
+            raise InputError(
+                f"document {asked.id} has a query, unlike the first {_SEARCHED_FOR_QUERIES}. "
+                "Put records with queries in a file of their own, or give --query-field none."
+            )
         labelled = []
         for document in documents:
             ngrams = Ngrams(document)
@@ -168,11 +175,11 @@ class Coverage(Method):
         self, documents: Sequence[Document], forward: Forward, limits: BatchLimits
     ) -> list[Prediction]:
         ngrams = [Ngrams(document) for document in documents]
-        examples, is_answerable = [], []
+        examples, choices = [], []
         for document, own in zip(documents, ngrams, strict=True):
             match, priors = self._match(document, own), look_up(self.blueprint.tables, own)
             examples.append(self._inputs(document, own, priors, match) | self._fallback(own))
-            is_answerable.append(match is None or match.bears_on_document())
+            choices.append(Choice(self.blueprint, document, own, match))
         packed = self._pack(examples, limits)
         predictions = {}
         for (_, places), outputs in zip(packed, forward(batch for batch, _ in packed), strict=True):
@@ -183,21 +190,8 @@ class Coverage(Method):
                     np.expm1(outputs.log_length[row, slots["document"]]).item(),
                 )
                 scores = sigmoid(outputs.sentences[row, slots["sentence"]])
-                choose = self._chooser(documents[index], ngrams[index], forecast, scores)
-                predictions[index] = Prediction(
-                    scores, choose=choose if is_answerable[index] else choose_nothing
-                )
+                predictions[index] = choices[index].prediction(forecast, scores)
         return [predictions[index] for index in range(len(documents))]
-
-    def _chooser(
-        self, document: Document, ngrams: Ngrams, forecast: Forecast, scores: np.ndarray
-    ) -> Chooser:
-        settings = self.config.selection
-        dependent = dependent_sentences(self.blueprint.tables, ngrams)
-        preferences = Preferences(settings.score_weight * scores, settings.gap_cost * dependent)
-        objective = ExpectedRouge(ngrams, forecast, settings.bigram_weight, preferences)
-        readable, ranking = readable_sentences(document), scores if settings.score_weight else None
-        return CoverageChooser(document, objective, readable, dependent, ranking)
 
     def _match(self, document: Document, ngrams: Ngrams) -> QueryMatch | None:
         is_asked = document.query and self.takes_queries

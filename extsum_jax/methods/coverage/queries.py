@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from extsum_jax.document import Document
-from extsum_jax.errors import InputError
 from extsum_jax.methods.coverage.word_vectors import unit, word_vectors
+from extsum_jax.readers.conversations.tags import with_speakers
+from extsum_jax.readers.limits import check_query
 from extsum_jax.rouge.ngrams import Ngrams
 from extsum_jax.rouge.priors import look_up, rarity_of
+from extsum_jax.selection.content_words import content_words
 from extsum_jax.system.storage import Tensors
 
 QUERIES = "queries"  # among a model's tables, it says that the model learned to answer them
-_LONGEST_QUERY = 1000  # words; time and memory grow with its length times the document's
 # Cosines from the first to the second rise from no match to the best that another word can be.
 _COSINES, _BEST_SYNONYM = (0.3, 0.65), 0.6
 _SAME_ROOT_LETTERS = 5  # stands in for a stemmer in other languages
@@ -21,17 +22,19 @@ _PASSAGES = {"near": (40, 40), "around": (200, 200), "before": (300, 0), "wide":
 # A commoner word than the first, such as "outcome", may ask for something that is never so named.
 _TOPIC_RARITIES = (0.2, 0.4)
 _BENEFIT_OF_DOUBT, _LEAST_FOUND = 0.04, 0.25
-_REQUESTS = ("summar", "summari", "overview", "recap", "gist", "takeaway", "tldr", "highlight")
+_ABSENT_WORD = 0.4  # of its weight still counts against every sentence
+# Stems that ask, and name no topic.
+_REQUESTS = (
+    *("summar", "summari", "overview", "recap", "gist", "takeaway", "tldr", "highlight"),
+    *("mani", "much", "say", "said", "tell", "explain", "describ", "discuss", "think", "talk"),
+)
 
 
 class QueryMatch:
     def __init__(self, tables: Tensors, document: Document, ngrams: Ngrams) -> None:
         self._tables, self._document, self._ngrams = tables, document, ngrams
+        check_query(f"document {document.id}", document.query or "")
         self.query = self._read([document.query or ""])
-        if len(self.query.unigram) > _LONGEST_QUERY:
-            raise InputError(
-                f"document {document.id}: its query has over {_LONGEST_QUERY:,} words; shorten it"
-            )
         self.weights = rarity_of(tables, look_up(tables, self.query)[0])  # [query's unigrams]
         self.weights[0] = 0
         self._query_vectors = word_vectors(tables, self.query)
@@ -39,14 +42,16 @@ class QueryMatch:
         vectors = word_vectors(tables, ngrams)
         self.cosines = vectors @ self.meaning  # [unigrams]
         self.matches = self._match(ngrams, vectors)  # [unigrams, query's unigrams]
-        self._headings = self.label_matches([each.section for each in document.sentences])
+        self._headings = self._label_matches([each.section for each in document.sentences])
+        speakers = [each.speaker for each in with_speakers(document).sentences]
+        self.speakers = self._label_matches(speakers)  # [sentences, query's unigrams]
 
     def bears_on_document(self) -> bool:
         """Whether enough of the words that name the query's topic are found, or words like them."""
         if not len(self.query.unigram):  # it is in a script that the document does not use
             return False
-        names = {self._document.title, *(each.speaker for each in self._document.sentences)}
-        places = self.matches, self._headings, self.label_matches(list(names))
+        title = self._label_matches([self._document.title])
+        places = self.matches, self._headings, self.speakers, title
         found = np.max([each.max(0) for each in places], axis=0)
         topic = np.clip(self.weights, *_TOPIC_RARITIES) - _TOPIC_RARITIES[0]
         topic *= ~np.isin(self.query.stems, _REQUESTS)
@@ -67,10 +72,7 @@ class QueryMatch:
         scores = {name: np.zeros(len(lengths)) for name in ("sentence", *windows)}
         shares = {name: np.zeros(len(lengths)) for name in ("share", "exact_share")}
         for word in np.flatnonzero(self.weights):
-            match = self.matches[ngrams.unigram, word]
-            uses = np.bincount(ngrams.sentence, match, len(lengths)) + self._headings[:, word] / 2
-            spread = np.minimum(uses, 1).sum()
-            weight = self.weights[word] * np.log((len(lengths) + 1) / (spread + 0.5))
+            match, (uses, weight) = self.matches[ngrams.unigram, word], self._uses(word)
             scores["sentence"] += weight * uses / (uses + saturation)
             running = np.append(0, np.cumsum(uses))
             for name, (start, stop) in windows.items():
@@ -83,7 +85,24 @@ class QueryMatch:
             )
         return {name: of_largest(values) for name, values in scores.items()} | shares
 
-    def label_matches(self, labels: Sequence[str | None]) -> np.ndarray:
+    def directness(self) -> np.ndarray:
+        """Near 1 for a sentence that holds all that the query names, else near 0: [sentences]."""
+        named = set(content_words(self._document.query or "")) - set(_REQUESTS)
+        held, total = np.zeros(len(self._ngrams.lengths)), 1e-9
+        for word in np.flatnonzero([stem in named for stem in self.query.stems]):
+            uses, weight = self._uses(word, self.speakers[:, word])
+            held += weight * np.minimum(uses, 1)
+            total += weight * max(min(uses.max(), 1), _ABSENT_WORD)
+        return (held / total) ** 2
+
+    def _uses(self, word: int, spoken: np.ndarray | int = 0) -> tuple[np.ndarray, float]:
+        """How often each sentence has a word of the query, and its worth: [sentences], []."""
+        ngrams, size = self._ngrams, len(self._ngrams.lengths)
+        uses = np.bincount(ngrams.sentence, self.matches[ngrams.unigram, word], size)
+        uses = uses + self._headings[:, word] / 2 + spoken
+        return uses, self.weights[word] * np.log((size + 1) / (np.minimum(uses, 1).sum() + 0.5))
+
+    def _label_matches(self, labels: Sequence[str | None]) -> np.ndarray:
         """How each of some headings or names matches: [labels, query's unigrams]."""
         distinct = {label: index for index, label in enumerate(dict.fromkeys(labels))}
         ngrams = self._read([label or "" for label in distinct])

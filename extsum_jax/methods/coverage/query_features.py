@@ -5,7 +5,6 @@ import numpy as np
 from extsum_jax.document import Document
 from extsum_jax.methods.coverage.queries import QueryMatch, of_largest
 from extsum_jax.methods.coverage.word_vectors import HEAD_WIDTH
-from extsum_jax.readers.conversations.tags import with_speakers
 from extsum_jax.rouge.ngrams import Ngrams
 
 Columns = dict[str, np.ndarray]
@@ -43,15 +42,14 @@ def query_columns(
     found = match.weights @ match.matches.max(0) / (match.weights.sum() + 1e-6)
     # Sentences that tie share the worse rank.
     ranks = np.searchsorted(np.sort(-scores["sentence"]), -scores["sentence"], "right")
-    speakers = [sentence.speaker for sentence in with_speakers(document).sentences]
-    size = len(speakers)
+    size = len(document.sentences)
     sentences = {
         "has_query": np.ones(size),
         "log_query_words": np.full(size, np.log1p(min(len(match.query.unigram), 40)) / 2),
         "query_found": np.full(size, 2 * found),
         "query_cosine": np.clip((cosine - cosine.mean()) / (cosine.std() + 0.01), -4, 4),
         "query_rank": 2 / np.sqrt(ranks),
-        "speaker_in_query": 2 * match.label_matches(speakers).max(1),
+        "speaker_in_query": 2 * match.speakers.max(1),
         **{f"query_{name}": 2 * values for name, values in scores.items()},
         "query_meaning": np.tile(4 * match.meaning[:HEAD_WIDTH], (size, 1)),
     }
