@@ -20,7 +20,7 @@ class TorchBertsum:
             for option, value in ((-4, 0), (-1, -1)):
                 ctypes.CDLL(None).mallopt(option, value)
         self.tuned, self.rounds = tuned, precision == "bfloat16"
-        self.tokenizer = AutoTokenizer.from_pretrained(encoder)
+        self.tokenizer = AutoTokenizer.from_pretrained(encoder, add_prefix_space=True)
         self.length, attention = length, "sdpa" if tuned else "eager"
         self.bert = AutoModel.from_pretrained(encoder, attn_implementation=attention)
         self.bert.pooler = None
