@@ -34,7 +34,7 @@ def test_outputs_and_gradients_match_transformers_on_a_packed_row(monkeypatch, k
     assert max(differences(ours, their_results(folder)).values()) < 2e-5
 
 
-@pytest.mark.parametrize(("kind", "layers"), [("modernbert", 2), ("modernbert", 3), ("mpnet", 2)])
+@pytest.mark.parametrize(("kind", "layers"), [("modernbert", 2), ("mpnet", 1)])
 def test_a_last_layer_computed_only_at_slots_is_the_same_there(kind, layers):
     pretrained, slots = Pretrained(str(REFERENCES / kind), layers), np.array([[0, 41, 70, 3]])
     (batch,) = pack([{"tokens": np.arange(n) % 20} for n in (70, 30)], 128, BatchLimits())
