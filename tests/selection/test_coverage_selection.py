@@ -342,3 +342,11 @@ def test_past_the_forecast_the_best_scores_fill_a_long_budget_not_the_shortest_s
     assert scored(everything, Budget(sentences=3)) == plain(everything, Budget(sentences=3))
     words = sum(count_words(document.texts[i]) for i in scored(everything, Budget(words=700)))
     assert 690 <= words <= 700
+
+
+def test_answers_to_queries_do_not_count_as_openings():
+    story = Document.from_sentences("d", ["The mill burned.", *["They fled."] * 3], [["A fire."]])
+    asked = replace(story, query="the millers", references=(("They fled.",),))
+    counts = OpenerCounts()
+    assert len(list(counts.counting([story, asked] * 10))) == 20
+    assert dependent_sentences(counts.table(), Ngrams(story)).tolist() == [False, True, True, True]

@@ -14,7 +14,7 @@ from extsum_jax.system.storage import Tensors
 
 TABLE = "dependent_openers"
 _FEWEST_EXPECTED = 6.0  # first sentences; a rarer opening may have been missed by chance
-_MOST_SEEN = 0.12  # of those expected
+_MOST_SEEN = 0.25  # of those expected
 _OPENING_CHARACTERS = 40
 
 
@@ -26,6 +26,9 @@ class OpenerCounts:
     def counting(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The same documents, each counted as it passes."""
         for document in documents:
+            if document.query:  # an answer may lean on its question
+                yield document
+                continue
             firsts = [document.texts[0], *(text[0] for text in document.references[:1] if text)]
             openings = [text[:_OPENING_CHARACTERS] for text in [*firsts, *document.texts]]
             keys = _opening_keys(Ngrams(Document.from_sentences("", openings)))
