@@ -60,7 +60,15 @@ def test_an_unrelated_query_gets_no_summary(general, query):
     assert summary.indices == ()
 
 
-@pytest.mark.parametrize("query", ["outcome", "What are the key takeaways?", "rent in Zorblax"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "outcome",
+        "What are the key takeaways?",
+        "rent in Zorblax",
+        "boilers, tennis, opera, glaciers, pasta, zebras",
+    ],
+)
 def test_a_general_or_partly_matched_query_is_answered(query):
     assert matched(query).bears_on_document()
 

@@ -22,6 +22,7 @@ _PASSAGES = {"near": (40, 40), "around": (200, 200), "before": (300, 0), "wide":
 # A commoner word than the first, such as "outcome", may ask for something that is never so named.
 _TOPIC_RARITIES = (0.2, 0.4)
 _BENEFIT_OF_DOUBT, _LEAST_FOUND = 0.04, 0.25
+_MOST_TOPIC = 0.5  # two or three rare words; a long list of topics needs no more than they do
 _ABSENT_WORD = 0.4  # of its weight still counts against every sentence
 # Stems that ask, and name no topic.
 _REQUESTS = (
@@ -55,7 +56,8 @@ class QueryMatch:
         found = np.max([each.max(0) for each in places], axis=0)
         topic = np.clip(self.weights, *_TOPIC_RARITIES) - _TOPIC_RARITIES[0]
         topic *= ~np.isin(self.query.stems, _REQUESTS)
-        return topic @ found + _BENEFIT_OF_DOUBT >= _LEAST_FOUND * (topic.sum() + _BENEFIT_OF_DOUBT)
+        wanted = min(topic.sum(), _MOST_TOPIC) + _BENEFIT_OF_DOUBT
+        return bool(topic @ found + _BENEFIT_OF_DOUBT >= _LEAST_FOUND * wanted)
 
     def sentence_scores(self) -> dict[str, np.ndarray]:
         """BM25 of each sentence and of passages round it, and the query's share: [sentences]."""
