@@ -73,7 +73,7 @@ class QueryMatch:
         saturation = 0.6 + 0.6 * lengths / max(lengths.mean(), 1)
         scores = {name: np.zeros(len(lengths)) for name in ("sentence", *windows)}
         shares = {name: np.zeros(len(lengths)) for name in ("share", "exact_share")}
-        for word in np.flatnonzero(self.weights):
+        for word in np.flatnonzero(self.weights).tolist():
             match, (uses, weight) = self.matches[ngrams.unigram, word], self._uses(word)
             scores["sentence"] += weight * uses / (uses + saturation)
             running = np.append(0, np.cumsum(uses))
@@ -91,7 +91,7 @@ class QueryMatch:
         """Near 1 for a sentence that holds all that the query names, else near 0: [sentences]."""
         named = set(content_words(self._document.query or "")) - set(_REQUESTS)
         held, total = np.zeros(len(self._ngrams.lengths)), 1e-9
-        for word in np.flatnonzero([stem in named for stem in self.query.stems]):
+        for word in np.flatnonzero([stem in named for stem in self.query.stems]).tolist():
             uses, weight = self._uses(word, self.speakers[:, word])
             held += weight * np.minimum(uses, 1)
             total += weight * max(min(uses.max(), 1), _ABSENT_WORD)
