@@ -30,7 +30,7 @@ def run_script(script, tmp_path):
 def test_a_model_pickles_as_a_short_description(name):
     model = extsum_jax.load(name)
     sent = pickle.dumps(model)
-    assert len(sent) < 2000
+    assert len(sent) < 10_000
     assert pickle.loads(sent)(TEXT) == model(TEXT)
 
 

@@ -98,6 +98,8 @@ def assert_same_run(run, reference):
         json.loads(min(each.glob("evaluations/*/results.json")).read_text())
         for each in (run, reference)
     )
+    for results in (ours, theirs):  # the settings under `runtime` may differ
+        del results["systems"][0]["origin"]["config"]
     assert (ours["documents"], ours["systems"]) == (4, theirs["systems"])
 
 

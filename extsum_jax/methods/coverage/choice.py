@@ -12,6 +12,8 @@ from extsum_jax.selection.expected_rouge import ExpectedRouge, Forecast, Prefere
 from extsum_jax.selection.prediction import Prediction, choose_nothing
 from extsum_jax.selection.readable import readable_sentences
 
+_DIRECT = 0.5
+
 
 class Choice:
     def __init__(
@@ -28,6 +30,7 @@ class Choice:
             return Prediction(scores, choose=choose_nothing)
         settings = self._blueprint.config.selection
         dependent = dependent_sentences(self._blueprint.tables, self._ngrams)
+        dependent &= self._directness < _DIRECT  # better a dangling answer than none
         bonus = settings.score_weight * scores + settings.match_weight * self._directness
         preferences = Preferences(bonus, settings.gap_cost * dependent)
         objective = ExpectedRouge(self._ngrams, forecast, settings.bigram_weight, preferences)
