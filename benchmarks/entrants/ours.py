@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +99,8 @@ class General:
         return picks(self.model, papers)
 
     def answer(self, jobs: list[dict[str, Any]]) -> list[Any]:
-        return [self.model(j["text"], query=j["query"], words=j["words"]).indices for j in jobs]
+        asked = [replace(Document.from_sentences("", j["text"]), query=j["query"]) for j in jobs]
+        return [summary.indices for summary in self.model.pipe(asked, words=jobs[0]["words"])]
 
 
 class OurRouge:

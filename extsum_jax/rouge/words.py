@@ -1,5 +1,6 @@
 """The words that ROUGE counts."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,7 @@ _ASCII_WORDS = bytes(b if chr(b) in ascii_lowercase + digits else ord(" ") for b
 # Scripts written without spaces are counted by character, as is usual for ROUGE on Chinese.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED_LETTER = regex.compile(rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*", regex.V1)
+_REST_OF_RUN = re.compile(r"[^\W_]\S*")  # from its first letter or digit
 _ANY_WORD = regex.compile(
     rf"{UNSPACED_LETTER.pattern}|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1
 )
@@ -68,5 +70,5 @@ def stem_word(word: str) -> str:
 
 def count_words(text: str) -> int:
     """Length as `--words` means it: runs between spaces that hold a word; unspaced characters."""
-    spaced, characters = UNSPACED_LETTER.subn(" ", text)
-    return characters + sum(any(map(str.isalnum, run)) for run in spaced.split())
+    spaced, characters = (text, 0) if text.isascii() else UNSPACED_LETTER.subn(" ", text)
+    return characters + len(_REST_OF_RUN.findall(spaced))

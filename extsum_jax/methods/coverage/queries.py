@@ -73,7 +73,8 @@ class QueryMatch:
         saturation = 0.6 + 0.6 * lengths / max(lengths.mean(), 1)
         scores = {name: np.zeros(len(lengths)) for name in ("sentence", *windows)}
         shares = {name: np.zeros(len(lengths)) for name in ("share", "exact_share")}
-        for word in np.flatnonzero(self.weights).tolist():
+        found = np.maximum(self.matches.max(0), self._headings.max(0))
+        for word in np.flatnonzero(self.weights * found).tolist():
             match, (uses, weight) = self.matches[ngrams.unigram, word], self._uses(word)
             scores["sentence"] += weight * uses / (uses + saturation)
             running = np.append(0, np.cumsum(uses))
@@ -106,6 +107,8 @@ class QueryMatch:
 
     def _label_matches(self, labels: Sequence[str | None]) -> np.ndarray:
         """How each of some headings or names matches: [labels, query's unigrams]."""
+        if not any(labels):
+            return np.zeros((len(labels), len(self.weights)), np.float16)
         distinct = {label: index for index, label in enumerate(dict.fromkeys(labels))}
         ngrams = self._read([label or "" for label in distinct])
         matches = self._match(ngrams, word_vectors(self._tables, ngrams))
