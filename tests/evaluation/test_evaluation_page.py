@@ -75,7 +75,8 @@ def test_redundancy_counts_bigrams_of_earlier_sentences():
 
 def test_all_that_users_wrote_stays_text(tmp_path):
     fields = dict.fromkeys(["id", "title", "query", "summary"], MARKUP)
-    model = replace(extsum_jax.load("lexrank"), name=MARKUP + "\udcff")
+    # It takes queries so that its name is not logged: xdist cannot send a lone surrogate.
+    model = replace(extsum_jax.load("lexrank"), name=MARKUP + "\udcff", takes_queries=True)
     folder = tmp_path / "<img src=x>"
     folder.mkdir()
     metrics = {MARKUP: lambda *_: 1}
